@@ -130,6 +130,14 @@ impl Listener {
         (Self { tls: Some(tls), ..listener }, door)
     }
 
+    /// The same listener with other certificates. A [`Listen`](crate::streams::Listen) on it renews
+    /// them for later connections, and the socket never closes.
+    #[cfg(feature = "tls")]
+    #[must_use]
+    pub fn with_tls(self, tls: Tls) -> Self {
+        Self { tls: Some(tls), ..self }
+    }
+
     /// The address that is bound, with its name resolved and its port chosen.
     pub fn address(&self) -> &Address {
         &self.address

@@ -3,7 +3,7 @@
 //! The component writes for as long as the socket takes everything, which saves a thread hop. When
 //! there is no socket, or it is full, the outlet has a backlog and only the reactor writes.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IoSlice};
 use std::net::Shutdown;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -79,6 +79,35 @@ impl Outlet {
         }
     }
 
+    /// A write past the queue, after whatever is in it. Returns how much the socket has taken.
+    pub(crate) fn offer(&self, mut slices: &mut [IoSlice]) -> usize {
+        let (mut state, mut taken) = (self.state.lock(), 0);
+        if self.has_backlog() {
+            return 0;
+        }
+        // This passes over empty slices.
+        IoSlice::advance_slices(&mut slices, 0);
+        let is_clear = !self.write(&mut state);
+        while let Some(wire) = state.wire.as_deref().filter(|_| is_clear && !slices.is_empty()) {
+            match wire.write_slices(slices) {
+                Ok(count @ 1..) => {
+                    IoSlice::advance_slices(&mut slices, count);
+                    taken += count;
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                Ok(0) | Err(_) => cut(&mut state.wire),
+            }
+        }
+        // TLS may hold some of it.
+        let is_new_backlog = !is_clear || self.write(&mut state);
+        drop(state);
+        if is_new_backlog {
+            self.reactor.wake_by_ref();
+        }
+        taken
+    }
+
     /// The reactor's write.
     pub(crate) fn drain(&self) -> Option<Pressure> {
         if !self.has_backlog() {
@@ -122,8 +151,7 @@ impl Outlet {
             None | Some(Ok(())) => false,
             Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => true,
             Some(Err(_)) => {
-                // The reactor reads what has arrived, meets the end, and closes the connection.
-                wire.take().into_iter().for_each(|wire| _ = wire.socket.shutdown(Shutdown::Both));
+                cut(wire);
                 false
             }
         };
@@ -131,6 +159,11 @@ impl Outlet {
         self.backlog.store(is_left, SeqCst);
         is_left
     }
+}
+
+/// The reactor reads what has arrived, meets the end, and closes the connection.
+fn cut(wire: &mut Option<Arc<Wire>>) {
+    wire.take().into_iter().for_each(|wire| _ = wire.socket.shutdown(Shutdown::Both));
 }
 
 fn write_all(queue: &mut Queue, wire: &Wire) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! One connected socket of any transport, with or without TLS.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IoSlice, Write};
 use std::net::Shutdown;
 use std::sync::OnceLock;
 
@@ -36,6 +36,14 @@ impl Wire {
         (&self.socket).write(&[header, &bytes[..count]].concat()).map(|_| count)
     }
 
+    /// Like [`write`](Self::write), for a stream. The first slice must not be empty.
+    pub(super) fn write_slices(&self, slices: &[IoSlice]) -> io::Result<usize> {
+        match self.session {
+            Some(_) => self.write(&slices[0]),
+            None => (&self.socket).write_vectored(slices),
+        }
+    }
+
     /// Writes a few bytes, all or none, while no outlet has this wire.
     pub(super) fn write_whole(&self, bytes: &[u8]) -> io::Result<()> {
         if self.write(bytes)? < bytes.len() {
@@ -63,7 +71,7 @@ impl Wire {
     }
 
     /// Under TLS, the other side has to be the one that it claims to be.
-    pub(super) fn authenticate(&self, name: &str) -> Result<(), ConnectionError> {
+    pub(crate) fn authenticate(&self, name: &str) -> Result<(), ConnectionError> {
         match &self.session {
             Some(session) if !session.lock().is_with(name) => {
                 Err(ConnectionError::Impostor(name.into()))

@@ -4,8 +4,7 @@ use std::fmt;
 
 use kompics::{Event, Keyed};
 
-use super::StreamId;
-use super::service::Receipt;
+use super::{Receipt, StreamId, Writer};
 use crate::sockets::{Address, ConnectionError, ListenerId};
 
 /// A stream has been accepted or dialled, and is past its TLS handshake.
@@ -18,19 +17,23 @@ pub struct Opened {
     pub listener: Option<ListenerId>,
     /// The other end. For a caller that has no address, as on a Unix socket, the listener's.
     pub address: Address,
+    /// For a user that keeps a queue of its own.
+    pub writer: Writer,
 }
 
 /// The next bytes of a stream, cut anywhere.
 ///
 /// They count as unhandled until this event is dropped, which is at the end of the handler unless
-/// it keeps the whole event. The bytes alone can be kept freely.
+/// it keeps the receipt or passes it on. The bytes alone can be kept freely.
 #[derive(Clone, Event)]
+#[non_exhaustive]
 pub struct Received {
     /// The stream.
     pub stream: StreamId,
     /// At least one.
     pub bytes: Vec<u8>,
-    pub(super) _receipt: Receipt,
+    /// What counts them as unhandled.
+    pub receipt: Receipt,
 }
 
 /// The other side will send no more, though it may still read. Answer with
@@ -43,7 +46,7 @@ pub struct Ended(pub StreamId);
 #[derive(Clone, Copy, Debug, Event)]
 pub struct Congested(pub StreamId);
 
-/// Nothing waits any more for a stream that was [`Congested`].
+/// Nothing waits any more for a stream that was [`Congested`], or its [`Writer`] may take more.
 #[derive(Clone, Copy, Debug, Event)]
 pub struct Drained(pub StreamId);
 

@@ -53,15 +53,20 @@
 //! | In | A stream is not read while it is paused, or while the user is behind | 256 KiB of a stream's [`Received`] events exist at a time, and one read of up to 64 KiB more |
 //! | Out | [`Congested`], then [`Drained`] | A write closes the stream if [`queue_bytes`](crate::sockets::Limits::queue_bytes) wait already |
 //!
+//! A pipeline of components passes the [`Receipt`] along to carry the first bound to its end. A user
+//! with a queue of its own writes through the stream's [`Writer`].
+//!
 //! Who may connect is decided by the [`Listener`](crate::sockets::Listener): this host only, or
 //! anybody with a certificate, unless its maker has opted out.
 
 mod component;
+mod flow;
 mod indications;
 mod requests;
 mod service;
 
 pub use component::SocketStreams;
+pub use flow::{Receipt, Writer};
 pub use indications::{Closed, Congested, DialFailed, Drained, Ended, Opened, Received};
 pub use requests::{Abort, Close, Dial, Listen, Pause, Resume, StopListening, Write};
 

@@ -14,17 +14,29 @@ pub(super) struct Options {
 }
 
 /// Accepts streams on a listener. Each begins with [`Opened`](super::Opened). A UDP listener is a
-/// fault.
+/// fault. Another `Listen` on the same listener changes the settings for later streams.
 #[derive(Clone, Event)]
 pub struct Listen {
     pub(super) listener: Listener,
     pub(super) options: Options,
+    pub(super) caller: Option<String>,
 }
 
 impl Listen {
     /// With the listener's TLS, if it has any.
     pub fn on(listener: Listener) -> Self {
-        Self { listener, options: Options::default() }
+        Self { listener, options: Options::default(), caller: None }
+    }
+
+    /// Where it accepts.
+    pub fn listener(&self) -> &Listener {
+        &self.listener
+    }
+
+    /// If the listener has TLS, it lets in only those whose certificate is for `name`.
+    #[must_use]
+    pub fn only_for(self, name: &str) -> Self {
+        Self { caller: Some(name.into()), ..self }
     }
 
     /// Its streams are not read until they are [resumed](Resume).
@@ -42,7 +54,7 @@ impl Listen {
     }
 }
 
-/// Accepts no more streams on a listener, and lets go of it. Those that are open go on.
+/// Accepts the callers that wait for a listener, and lets go of it. Streams that are open go on.
 #[derive(Clone, Copy, Debug, Event)]
 pub struct StopListening(pub ListenerId);
 
@@ -50,7 +62,7 @@ pub struct StopListening(pub ListenerId);
 /// user closes it, and what is written meanwhile waits. An address that no attempt could reach,
 /// such as UDP's, is a fault.
 ///
-/// A stream that has closed stays closed. To reconnect, dial again, after a pause of your own if
+/// A stream that has closed stays closed. To reconnect, dial [again](Self::again), after a pause of your own if
 /// the other side might hang up at once.
 ///
 /// ```
@@ -82,6 +94,24 @@ impl Dial {
     /// The stream that this makes.
     pub fn stream(&self) -> StreamId {
         self.stream
+    }
+
+    /// Where it leads.
+    pub fn address(&self) -> &Address {
+        &self.destination.address
+    }
+
+    /// The same for a new stream.
+    #[must_use]
+    pub fn again(&self) -> Self {
+        Self { stream: StreamId(Id::new()), ..self.clone() }
+    }
+
+    /// The stream is not read until it is [resumed](Resume).
+    #[must_use]
+    pub fn paused(mut self) -> Self {
+        self.options.is_paused = true;
+        self
     }
 
     /// With TLS, to somebody whose certificate is for `name`.

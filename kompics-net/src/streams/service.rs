@@ -10,18 +10,16 @@ use kompics::Carries;
 use kompics::prelude::*;
 use parking_lot::Mutex;
 
+use super::flow::UNHANDLED_BYTES;
 use super::requests::Options;
 use super::{
-    Closed, Congested, Dial, DialFailed, Drained, Ended, Listen, Opened, Received, StreamId,
-    Streams,
+    Closed, Congested, Dial, DialFailed, Drained, Ended, Listen, Opened, Receipt, Received,
+    StreamId, Streams, Writer,
 };
 use crate::sockets::logic::after;
 use crate::sockets::outlet::{Outlet, Pressure};
 use crate::sockets::reactor::{Ending, Id, Reactor, Service, Signals};
 use crate::sockets::{ConnectionError, Limits, ListenerId};
-
-/// A stream is not read while this much of it is unhandled.
-const UNHANDLED_BYTES: usize = 256 << 10;
 
 /// Arrivals are published at the end of a turn, or when there are this many.
 const BATCH: usize = 64;
@@ -35,11 +33,10 @@ pub(super) struct Shared {
     pub(super) is_paused: AtomicBool,
     /// Whether it is in the component's list of streams to flush.
     pub(super) is_touched: AtomicBool,
-    unhandled: AtomicUsize,
+    /// Whether its writer waits to hear of room.
+    pub(super) is_awaited: AtomicBool,
+    pub(super) unhandled: AtomicUsize,
 }
-
-/// Counts so many bytes of a stream as unhandled, for as long as it exists.
-pub(super) struct Receipt(Arc<Shared>, usize);
 
 pub(super) enum Order {
     Listen(Listen),
@@ -55,7 +52,8 @@ pub(super) struct Switchboard {
     orders: mpsc::Receiver<Order>,
     /// The id that is nudged when there are orders.
     desk: Id,
-    listeners: HashMap<ListenerId, Options>,
+    /// With the name that callers must have.
+    listeners: HashMap<ListenerId, (Options, Option<String>)>,
     streams: HashMap<Id, Stream>,
     arrivals: Vec<Received>,
 }
@@ -75,30 +73,14 @@ impl Shared {
     ) -> Arc<Self> {
         let outlet =
             Outlet::new(options.queue_bytes.unwrap_or(limits.queue_bytes), signals.nudge(id));
-        let (is_touched, unhandled) = Default::default();
-        Arc::new(Self { outlet, is_paused: options.is_paused.into(), is_touched, unhandled })
-    }
-}
-
-impl Receipt {
-    fn new(shared: &Arc<Shared>, bytes: usize) -> Self {
-        shared.unhandled.fetch_add(bytes, SeqCst);
-        Self(shared.clone(), bytes)
-    }
-}
-
-impl Clone for Receipt {
-    fn clone(&self) -> Self {
-        Self::new(&self.0, self.1)
-    }
-}
-
-impl Drop for Receipt {
-    fn drop(&mut self) {
-        let before = self.0.unhandled.fetch_sub(self.1, SeqCst);
-        if before >= UNHANDLED_BYTES && before - self.1 < UNHANDLED_BYTES {
-            self.0.outlet.reactor.wake_by_ref();
-        }
+        let (is_touched, is_awaited, unhandled) = Default::default();
+        Arc::new(Self {
+            outlet,
+            is_paused: options.is_paused.into(),
+            is_touched,
+            is_awaited,
+            unhandled,
+        })
     }
 }
 
@@ -116,14 +98,15 @@ impl Switchboard {
     fn obey(&mut self, reactor: &mut Reactor) {
         while let Ok(order) = self.orders.try_recv() {
             match order {
-                Order::Listen(Listen { listener, options }) => {
-                    self.listeners.insert(listener.id(), options);
+                Order::Listen(Listen { listener, options, caller }) => {
+                    self.listeners.insert(listener.id(), (options, caller));
                     let address = listener.address().clone();
                     if let Err(error) = reactor.listen(listener) {
                         tracing::error!("cannot listen on {address}: {error}");
                     }
                 }
                 Order::StopListening(listener) => {
+                    reactor.accept_waiting(self, listener);
                     self.listeners.remove(&listener);
                     reactor.stop_listening(listener);
                 }
@@ -175,9 +158,12 @@ impl Service for Switchboard {
     fn opened(&mut self, reactor: &mut Reactor, id: Id) -> Result<(), ConnectionError> {
         let connection = reactor.connection(id).expect("it has just opened");
         let (stream, listener) = (StreamId(id), connection.listener);
+        let listen = listener.and_then(|it| self.listeners.get(&it));
+        if let Some((_, Some(name))) = listen {
+            connection.wire.authenticate(name)?;
+        }
         let state = self.streams.entry(id).or_insert_with(|| {
-            let options = listener.and_then(|it| self.listeners.get(&it)).copied();
-            let options = options.unwrap_or_default();
+            let options = listen.map(|(options, _)| *options).unwrap_or_default();
             let shared = Shared::new(stream, options, &reactor.limits, &reactor.signals);
             self.table.lock().insert(stream, shared.clone());
             Stream { shared, is_open: false, is_closing: false }
@@ -185,7 +171,8 @@ impl Service for Switchboard {
         state.is_open = true;
         state.shared.outlet.switch(Some(connection.wire.clone()));
         let was_closing = std::mem::take(&mut state.is_closing);
-        self.tell(reactor, Opened { stream, listener, address: connection.address.clone() });
+        let (address, writer) = (connection.address.clone(), Writer(state.shared.clone()));
+        self.tell(reactor, Opened { stream, listener, address, writer });
         reactor.settle(id);
         reactor.stop_dialling(id);
         if was_closing {
@@ -203,8 +190,8 @@ impl Service for Switchboard {
         bytes: &[u8],
     ) -> Result<(), ConnectionError> {
         if let Some(stream) = self.streams.get(&id).filter(|stream| !stream.is_closing) {
-            let _receipt = Receipt::new(&stream.shared, bytes.len());
-            self.arrivals.push(Received { stream: StreamId(id), bytes: bytes.into(), _receipt });
+            let receipt = Receipt::new(&stream.shared, bytes.len());
+            self.arrivals.push(Received { stream: StreamId(id), bytes: bytes.into(), receipt });
         }
         if self.arrivals.len() >= BATCH {
             self.publish(reactor);
@@ -238,9 +225,10 @@ impl Service for Switchboard {
         }
         let Some(stream) = self.streams.get(&id) else { return };
         let pressure = stream.shared.outlet.drain();
-        let is_finished =
-            stream.is_closing && stream.is_open && !stream.shared.outlet.has_backlog();
-        match pressure {
+        let is_clear = stream.is_open && !stream.shared.outlet.has_backlog();
+        let is_finished = stream.is_closing && is_clear;
+        let is_awaited = is_clear && stream.shared.is_awaited.swap(false, SeqCst);
+        match pressure.or(is_awaited.then_some(Pressure::Drained)) {
             Some(Pressure::Congested) => self.tell(reactor, Congested(StreamId(id))),
             Some(Pressure::Drained) => self.tell(reactor, Drained(StreamId(id))),
             None => {}

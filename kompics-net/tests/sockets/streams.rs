@@ -217,3 +217,38 @@ fn an_address_that_could_never_be_reached_is_a_fault() {
         assert!(fault.cause().to_string().contains(cause), "{fault}");
     }
 }
+
+#[test]
+fn a_receipt_that_is_kept_stops_the_sender() {
+    let mut server = Switchboard::new(limits());
+    let address = server.listen(|listen| listen);
+    let ((mut client, stream), (mut other, other_stream)) =
+        (server.accept(&address), server.accept(&address));
+    client.write(b"first");
+    let receipt = news!(server, Received).receipt.resized(1 << 20);
+    client.write(b"second");
+    other.write(b"other");
+    server.read(other_stream, b"other");
+    drop(receipt);
+    server.read(stream, b"second");
+}
+
+#[test]
+fn a_writer_takes_what_fits_and_is_told_of_room() {
+    let mut server = Switchboard::new(limits());
+    let mut client = Wire::to(&server.listen(|listen| listen));
+    let (writer, bytes) = (news!(server, Opened).writer, pattern(FLOOD));
+    let write = |rest: &[u8]| {
+        let (front, back) = rest.split_at(rest.len() / 2);
+        writer.write(&mut [&[], front, back].map(std::io::IoSlice::new))
+    };
+    let mut sent = write(&bytes);
+    assert!(sent < FLOOD);
+    std::thread::scope(|scope| {
+        scope.spawn(|| client.expect(&bytes));
+        while sent < FLOOD {
+            news!(server, Drained);
+            sent += write(&bytes[sent..]);
+        }
+    });
+}

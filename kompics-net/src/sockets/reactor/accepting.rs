@@ -9,6 +9,7 @@ use mio::{Interest, Token};
 
 use super::reading::Buffers;
 use super::{Ending, Id, Reactor, Service};
+use crate::sockets::connector::BACKLOG;
 use crate::sockets::listener::Socket;
 use crate::sockets::{Address, ConnectionError, Listener, ListenerId};
 
@@ -21,7 +22,8 @@ const ACCEPTS: usize = 32;
 impl Reactor {
     pub(crate) fn listen(&mut self, listener: Listener) -> io::Result<()> {
         let ListenerId(id) = listener.id();
-        if self.listeners.contains_key(&id) {
+        if let Some(known) = self.listeners.get_mut(&id) {
+            *known = listener;
             return Ok(());
         }
         if let Some(socket) = descriptor(&listener) {
@@ -37,6 +39,16 @@ impl Reactor {
         self.listeners.insert(id, listener);
         self.alarms.set(id, Some(Instant::now()));
         Ok(())
+    }
+
+    /// Accepts the callers that wait. They may have written already, and take that for sent.
+    pub(crate) fn accept_waiting(
+        &mut self,
+        service: &mut impl Service,
+        ListenerId(id): ListenerId,
+    ) {
+        let Some(listener) = self.listeners.get(&id).cloned() else { return };
+        let _ = (0..BACKLOG).try_for_each(|_| self.accept_one(service, &listener, &mut []));
     }
 
     pub(crate) fn stop_listening(&mut self, ListenerId(id): ListenerId) {
