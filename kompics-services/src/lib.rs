@@ -4,6 +4,7 @@
 // The `Event` derive names the core as users do.
 extern crate kompics_core as kompics;
 
+pub mod gateway;
 pub mod kv;
 
 /// Every stack that can be run and checked.

@@ -9,7 +9,7 @@ use kompics_check::Verdict;
 use kompics_net::sockets::{Authority, Credentials};
 
 use crate::error::{Error, Result};
-use crate::file::{AUTHORITY, Certificates, Hosts};
+use crate::file::{AUTHORITY, Certificates, GatewayFile, Hosts};
 use crate::output::Output;
 
 const EXAMPLES: &str = "\
@@ -23,7 +23,7 @@ It makes the files that are missing, and never changes one that is there.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Certs {
-    /// A file with [processes.NAME] for each process, and [tls] with the directory to fill
+    /// The file of a cluster or a gateway, which has [tls] with the directory to fill
     file: PathBuf,
     /// Make a certificate for this name too, such as a client's
     #[arg(long, value_name = "NAME")]
@@ -32,12 +32,18 @@ pub(super) struct Certs {
 
 impl Certs {
     pub(super) fn execute(self) -> Result<Verdict> {
-        let hosts = Hosts::read(&self.file)?;
-        let files = hosts.certificates().ok_or_else(|| {
+        let (names, files) = if GatewayFile::is_at(&self.file) {
+            let file = GatewayFile::read(&self.file)?;
+            (file.names(), file.certificates.map(|(files, _)| files))
+        } else {
+            let hosts = Hosts::read(&self.file)?;
+            (hosts.names(), hosts.certificates().cloned())
+        };
+        let files = &files.ok_or_else(|| {
             Error::new(format!("{} does not ask for TLS", self.file.display()))
                 .help("add [tls], and under it directory = \"certs\"")
         })?;
-        let names = [hosts.names(), self.also].concat();
+        let names = [names, self.also].concat();
         if let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(AUTHORITY)) {
             return Err(Error::new(format!("`{name}` is the name of the authority's files")));
         }

@@ -11,7 +11,6 @@ use kompics_net::ProcessId;
 use kompics_protocols::replication::Settings;
 use kompics_services::kv::{RedisServer, Replica};
 use kompics_store::disk::Disk;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::error::{Error, Result};
 use crate::file::{self, StoreFile};
@@ -94,15 +93,10 @@ impl Kv {
         Ok(ProcessId::with_names(&names, || node::report_end(me, system.wait())))
     }
 
-    /// Raises the limit on open files, often only 1,024, and returns how many clients then fit.
+    /// Raises the limit on open files, and returns how many clients then fit.
     fn make_room(&self) -> usize {
-        let (wanted, limit) = (self.clients.get(), getrlimit(Resource::Nofile));
-        let needed = wanted.saturating_add(RESERVED_FILES) as u64;
-        let allowed =
-            needed.min(limit.maximum.unwrap_or(needed)).max(limit.current.unwrap_or(needed));
-        // What counts is the limit that results.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(allowed), ..limit });
-        let files = getrlimit(Resource::Nofile).current.unwrap_or(needed) as usize;
+        let wanted = self.clients.get();
+        let files = real::allow_files(wanted.saturating_add(RESERVED_FILES));
         let most = wanted.min(files.saturating_sub(RESERVED_FILES).max(files / 2));
         if most < wanted {
             tracing::warn!("the limit of {files} open files leaves room for only {most} clients");

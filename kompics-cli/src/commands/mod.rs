@@ -2,6 +2,7 @@
 
 mod certs;
 mod check;
+mod gateway;
 mod kv;
 mod lin;
 mod list;
@@ -43,6 +44,7 @@ enum Command {
     Lin(lin::Lin),
     New(new::New),
     Kv(kv::Kv),
+    Gateway(gateway::Gateway),
     #[command(name = real::child::COMMAND, hide = true)]
     Child {
         data: Option<PathBuf>,
@@ -85,6 +87,7 @@ pub(crate) fn execute(catalogue: &Catalogue) -> Result<Verdict> {
         Command::Lin(lin) => lin.execute(),
         Command::New(new) => new.execute(),
         Command::Kv(kv) => kv.execute(),
+        Command::Gateway(gateway) => gateway.execute(),
         Command::Child { data } => real::child::serve(catalogue, data.as_deref()),
     }
 }

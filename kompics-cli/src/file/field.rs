@@ -1,9 +1,10 @@
 //! TOML values that know their key and their place, so that every refusal can point at them.
 
 use std::fmt::Display;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use toml::de::{DeTable, DeValue};
 
 use super::LONGEST_TIME;
@@ -113,7 +114,37 @@ impl<'a> Field<'a> {
 
     /// A string, without the space around it.
     pub(super) fn text(&self) -> Result<&'a str> {
-        self.value.as_str().map(str::trim).ok_or_else(|| self.expected("text in quotes"))
+        self.exact_text().map(str::trim)
+    }
+
+    pub(super) fn exact_text(&self) -> Result<&'a str> {
+        self.value.as_str().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    pub(super) fn number(&self, range: RangeInclusive<u64>) -> Result<u64> {
+        let number = self.value.as_integer().ok_or_else(|| self.expected("a whole number"))?;
+        let number = u64::from_str_radix(number.as_str(), number.radix()).ok();
+        number.filter(|number| range.contains(number)).ok_or_else(|| {
+            let (key, (least, most)) = (self.key, range.into_inner());
+            self.error(format!("`{key}` is out of range: it must be from {least} to {most}"))
+        })
+    }
+
+    /// Bytes, as a number or as text such as `16MiB`.
+    pub(super) fn size(&self, most: u64) -> Result<usize> {
+        let bytes = match self.value {
+            DeValue::Integer(_) => self.number(0..=u64::MAX).unwrap_or(0),
+            _ => {
+                let text = self.text().map_err(|_| self.expected("a size such as \"16MiB\""))?;
+                let refusal =
+                    format!("`{}` is not a size such as `64KiB` or `16MiB`", excerpt(text));
+                text.parse::<ByteSize>().map_err(|_| self.error(refusal))?.0
+            }
+        };
+        usize::try_from(bytes).ok().filter(|_| (1..=most).contains(&bytes)).ok_or_else(|| {
+            let (key, most) = (self.key, ByteSize(most));
+            self.error(format!("`{key}` is out of range: it must be from 1 byte to {most:.0}"))
+        })
     }
 
     pub(super) fn flag(&self) -> Result<bool> {

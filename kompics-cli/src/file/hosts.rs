@@ -38,6 +38,7 @@ struct Place {
 }
 
 /// The folder that `[tls]` names.
+#[derive(Clone)]
 pub(crate) struct Certificates(pub(crate) PathBuf);
 
 /// One process, listening and ready to dial its peers.
@@ -70,12 +71,7 @@ impl Hosts {
             }
             Ok(Place { span: field.key_span.clone(), address, listen })
         };
-        let certificates = file.optional("tls", |field| {
-            let table = field.table()?.with_keys(&["directory"])?;
-            let directory = table.require("directory", "directory = \"certs\"")?;
-            let beside = Path::new(&source.path).parent().unwrap_or(Path::new(""));
-            Ok((Certificates(beside.join(directory.text()?)), directory.span.clone()))
-        })?;
+        let certificates = Certificates::parse(source, file)?;
         let names = Names::new(&processes.fields)?;
         let places = processes.fields.iter().map(place).collect::<Result<_>>()?;
         Ok(Self { source: source.clone(), names, places, certificates })
@@ -122,17 +118,7 @@ impl Hosts {
     /// The process's own, if the file has `[tls]`.
     fn tls(&self, me: ProcessId) -> Result<Option<Tls>> {
         let Some((files, span)) = &self.certificates else { return Ok(None) };
-        let name = self.names.of(me);
-        let tls =
-            Tls::from_files(files.certificate(AUTHORITY), files.certificate(name), files.key(name));
-        let help = "the `certs` command makes these files; this host needs ca.crt and its own two";
-        let tls = tls.map_err(|error| self.point(span, Error::new(error).help(help)))?;
-        if !tls.is_for(name) {
-            let path = files.certificate(name);
-            let error = Error::new(format!("{} is not a certificate for `{name}`", path.display()));
-            return Err(self.point(span, error.help("it needs the process's name as a DNS name")));
-        }
-        Ok(Some(tls))
+        files.tls(self.names.of(me)).map(Some).map_err(|error| self.point(span, error))
     }
 
     /// The address of every process, by rank.
@@ -167,6 +153,28 @@ impl Hosts {
 }
 
 impl Certificates {
+    /// With where the file has the folder.
+    pub(super) fn parse(source: &Source, file: &Table) -> Result<Option<(Self, Range<usize>)>> {
+        file.optional("tls", |field| {
+            let table = field.table()?.with_keys(&["directory"])?;
+            let directory = table.require("directory", "directory = \"certs\"")?;
+            Ok((Self(source.beside(directory.text()?)), directory.span.clone()))
+        })
+    }
+
+    pub(crate) fn tls(&self, name: &str) -> Result<Tls> {
+        let tls =
+            Tls::from_files(self.certificate(AUTHORITY), self.certificate(name), self.key(name));
+        let help = "the `certs` command makes these files; this host needs ca.crt and its own two";
+        let tls = tls.map_err(|error| Error::new(error).help(help))?;
+        if !tls.is_for(name) {
+            let path = self.certificate(name);
+            let error = Error::new(format!("{} is not a certificate for `{name}`", path.display()));
+            return Err(error.help("it needs the process's name as a DNS name"));
+        }
+        Ok(tls)
+    }
+
     pub(crate) fn certificate(&self, name: &str) -> PathBuf {
         self.0.join(format!("{name}.crt"))
     }
@@ -182,7 +190,7 @@ impl Member {
     }
 }
 
-fn bind(address: &Address, tls: Option<Tls>, unencrypted: bool) -> Result<Listener> {
+pub(crate) fn bind(address: &Address, tls: Option<Tls>, unencrypted: bool) -> Result<Listener> {
     let bound = match tls {
         Some(tls) => Listener::bind_tls(&address.to_string(), tls),
         None if unencrypted => Listener::bind_unencrypted(&address.to_string()),

@@ -2,6 +2,7 @@
 
 mod faults;
 mod field;
+mod gateway;
 mod hosts;
 mod links;
 mod names;
@@ -21,7 +22,8 @@ use toml::de::DeTable;
 use self::faults::Planned;
 pub(crate) use self::field::duration;
 use self::field::{Field, Table};
-pub(crate) use self::hosts::{AUTHORITY, Certificates, Hosts, Member};
+pub(crate) use self::gateway::{Filter, GatewayFile, Peer};
+pub(crate) use self::hosts::{AUTHORITY, Certificates, Hosts, Member, bind};
 use self::names::Names;
 pub(crate) use self::source::Source;
 pub(crate) use self::store::StoreFile;

@@ -1,4 +1,4 @@
-//! The names that a file gives its processes.
+//! The names that a file gives its processes, or to other things of one kind.
 
 use std::collections::HashMap;
 
@@ -9,6 +9,7 @@ use super::{LONGEST_NAME, split_word};
 use crate::error::{Error, Result};
 
 pub(super) struct Names {
+    kind: &'static str,
     all: Vec<String>,
     exact: HashMap<String, ProcessId>,
     /// By lower case and single spaces. `None` where that would mean two processes.
@@ -23,14 +24,16 @@ fn loosen(name: &str) -> String {
 impl Names {
     /// The keys of these fields, in order of rank.
     pub(super) fn new(processes: &[Field]) -> Result<Self> {
+        Self::of_kind("process", processes)
+    }
+
+    pub(super) fn of_kind(kind: &'static str, fields: &[Field]) -> Result<Self> {
         let (all, exact, loose) = Default::default();
-        let mut names = Self { all, exact, loose, most_words: 1 };
-        for (Field { key, key_span, .. }, id) in
-            processes.iter().zip(ProcessId::all(processes.len()))
-        {
+        let mut names = Self { kind, all, exact, loose, most_words: 1 };
+        for (Field { key, key_span, .. }, id) in fields.iter().zip(ProcessId::all(fields.len())) {
             if key.trim().is_empty() || key.len() > LONGEST_NAME || key.contains(char::is_control) {
                 let message =
-                    format!("a process's name is 1 to {LONGEST_NAME} bytes of printable text");
+                    format!("a {kind}'s name is 1 to {LONGEST_NAME} bytes of printable text");
                 return Err(Error::new(message).at(key_span.clone()));
             }
             names.all.push(key.to_string());
@@ -50,7 +53,7 @@ impl Names {
     }
 
     pub(super) fn find(&self, name: &str) -> Result<ProcessId> {
-        let unknown = || Error::unknown("process", name, self.all.iter().map(String::as_str));
+        let unknown = || Error::unknown(self.kind, name, self.all.iter().map(String::as_str));
         self.get(name).ok_or_else(unknown)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
@@ -28,6 +28,11 @@ impl Source {
             text.remove(0);
         }
         Ok(Self { path: name, text })
+    }
+
+    /// A path in a file starts from that file's folder.
+    pub(super) fn beside(&self, path: &str) -> PathBuf {
+        Path::new(&self.path).parent().unwrap_or(Path::new("")).join(path)
     }
 }
 

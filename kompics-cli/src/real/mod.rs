@@ -15,6 +15,7 @@ mod wire;
 use std::time::Duration;
 
 use kompics_check::{Scenario, Timing};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// The most processes that `run --real` starts. They share one machine, and every two of them are
 /// connected.
@@ -39,4 +40,13 @@ pub(crate) fn log(level: tracing::Level) {
     let format = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false);
     // Reporting a closed standard error on standard error would panic, in whichever thread logs.
     let _ = format.log_internal_errors(false).with_max_level(level).try_init();
+}
+
+/// Raises the limit on open files, often only 1,024, as far as is needed and allowed, and returns it.
+pub(crate) fn allow_files(needed: usize) -> usize {
+    let (needed, limit) = (needed as u64, getrlimit(Resource::Nofile));
+    let allowed = needed.min(limit.maximum.unwrap_or(needed)).max(limit.current.unwrap_or(needed));
+    // What counts is the limit that results.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(allowed), ..limit });
+    getrlimit(Resource::Nofile).current.unwrap_or(needed) as usize
 }

@@ -68,7 +68,7 @@ pub(crate) fn run(file: &ScenarioFile, settings: Settings) -> Result<Verdict> {
     })
 }
 
-pub(crate) fn report_end(me: ProcessId, end: Result<(), kompics::Fault>) -> Verdict {
+pub(crate) fn report_end(me: impl std::fmt::Display, end: Result<(), kompics::Fault>) -> Verdict {
     if let Err(fault) = end {
         tracing::error!("{me} has stopped: {fault}");
         return Verdict::Violated;
