@@ -13,15 +13,15 @@ use kompics_net::streams::{SocketStreams, Streams};
 use super::connector::Connector;
 use super::consumer::ConsumerHandler;
 use super::counts::Census;
-use super::events::{Answer, Inbox, Notice, Plan, Retired};
+use super::events::{Done, Inbox, Notice, Plan, Retired};
 use super::router::{self, Router};
 use super::supplier::SupplierHandler;
-use super::{Config, Counts, Error, Gateway, Strategy};
+use super::{Config, Counts, Gateway, Strategy};
 
 pub(super) type Control = Channel<(Configure, Count, Stop)>;
 
 #[derive(Clone, Event)]
-pub(super) struct Configure(pub(super) Arc<Config>, pub(super) Reply<Answer>);
+pub(super) struct Configure(pub(super) Arc<Config>, pub(super) Reply<Done>);
 
 #[derive(Clone, Event)]
 pub(super) struct Count(pub(super) Reply<Counts>);
@@ -45,8 +45,7 @@ pub(super) struct Configurator {
     /// Those of the handlers that have retired.
     past: Counts,
     /// Who waits for the end.
-    stoppers: Vec<Reply<Counts>>,
-    is_stopping: bool,
+    stopper: Option<Reply<Counts>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,9 +57,8 @@ enum Role {
 impl Component for Configurator {
     fn create(&mut self, cx: &mut Context<Self>) {
         cx.set_name("gateway");
-        cx.subscribe(&self.control, |this, cx, Configure(config, reply)| match this.is_stopping {
-            true => cx.reply(reply, Answer(Err(Error::Stopped))),
-            false => this.configure(cx, config, Some(reply)),
+        cx.subscribe(&self.control, |this, cx, Configure(config, reply)| {
+            this.configure(cx, config, Some(reply));
         });
         cx.subscribe(&self.control, |this, cx, Count(reply)| this.count(cx, reply));
         cx.subscribe(&self.control, Self::dismiss_suppliers);
@@ -76,8 +74,8 @@ impl Component for Configurator {
             this.configure(cx, config.into(), None);
         });
         cx.upon(
-            |this| this.handlers.is_empty() && !this.stoppers.is_empty(),
-            |this, cx| std::mem::take(&mut this.stoppers).iter().for_each(|it| this.count(cx, *it)),
+            |this| this.handlers.is_empty() && this.stopper.is_some(),
+            |this, cx| this.stopper.take().into_iter().for_each(|reply| this.count(cx, reply)),
         );
     }
 }
@@ -97,23 +95,11 @@ impl Configurator {
             cx.create(Connector::new(streams, plans, retirements)),
             cx.create(Router::new(router, plans)),
         ];
-        let (handlers, plan, pool, past, stoppers, is_stopping) = Default::default();
-        Self {
-            control,
-            streams,
-            router,
-            retirements,
-            staff,
-            handlers,
-            plan,
-            pool,
-            past,
-            stoppers,
-            is_stopping,
-        }
+        let (handlers, plan, pool, past, stopper) = Default::default();
+        Self { control, streams, router, retirements, staff, handlers, plan, pool, past, stopper }
     }
 
-    fn configure(&mut self, cx: &mut Scope, config: Arc<Config>, reply: Option<Reply<Answer>>) {
+    fn configure(&mut self, cx: &mut Scope, config: Arc<Config>, reply: Option<Reply<Done>>) {
         let old = std::mem::replace(&mut self.plan, Plan { config, ..Plan::default() });
         if self.pool.is_none() || old.config.strategy != self.plan.config.strategy {
             self.change_strategy(cx);
@@ -188,12 +174,11 @@ impl Configurator {
         config.routes.values_mut().for_each(|route| route.is_suspended = false);
         config.consumers.values_mut().for_each(|consumer| consumer.is_suspended = false);
         self.configure(cx, config.into(), None);
-        self.stoppers.push(reply);
-        self.is_stopping = true;
+        self.stopper = Some(reply);
     }
 
     fn has_only_consumers_left(&self) -> bool {
-        self.is_stopping
+        self.stopper.is_some()
             && !self.plan.consumers.is_empty()
             && self.handlers.values().all(|(_, role)| *role == Role::Consumer)
     }

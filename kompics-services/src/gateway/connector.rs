@@ -12,7 +12,7 @@ use kompics_net::streams::{
 };
 
 use super::Endpoint;
-use super::events::{Answer, Inbox, Notice, Plan, Retired};
+use super::events::{Done, Inbox, Notice, Plan, Retired};
 
 /// The pause before dialling a peer that has hung up doubles between these, and starts over after a
 /// connection that has lasted the longest. The streams back off by themselves while nobody answers.
@@ -102,7 +102,7 @@ impl Connector {
                 cx.trigger(inbox, Notice::Dismissed);
             }
         }
-        reply.into_iter().for_each(|reply| cx.reply(reply, Answer(Ok(()))));
+        reply.into_iter().for_each(|reply| cx.reply(reply, Done));
     }
 
     fn place(&mut self, cx: &mut Context<Self>, inbox: Inbox, title: String, endpoint: &Endpoint) {

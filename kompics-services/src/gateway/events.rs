@@ -15,7 +15,7 @@ use kompics::prelude::*;
 use kompics_net::streams::{Closed, Drained, Ended, Opened, Receipt, Received, StreamId};
 
 use super::counts::Census;
-use super::{Config, Counts, Error};
+use super::{Config, Counts};
 
 /// The way to a peer's handler, by which the others also know that peer.
 pub(super) type Inbox = Channel<(Opened, Received, Drained, Ended, Closed, Parcel, Notice)>;
@@ -40,12 +40,12 @@ pub(super) struct Plan {
     pub(super) config: Arc<Config>,
     pub(super) suppliers: BTreeMap<String, Inbox>,
     pub(super) consumers: BTreeMap<String, Inbox>,
-    pub(super) reply: Option<Reply<Answer>>,
+    pub(super) reply: Option<Reply<Done>>,
 }
 
-/// Whether a configuration is in force.
+/// A plan is in force.
 #[derive(Clone, Event)]
-pub(super) struct Answer(pub(super) Result<(), Error>);
+pub(super) struct Done;
 
 /// Whole frames, at least one.
 #[derive(Clone, Event)]

@@ -41,10 +41,12 @@ mod queue;
 mod router;
 mod supplier;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use kompics::Handle;
 use kompics::prelude::*;
+use kompics::{Carries, Handle, Sink};
+use parking_lot::RwLock;
 
 pub use self::config::{Config, Consumer, Endpoint, Route, Strategy, Supplier};
 use self::configurator::{Configurator, Configure, Control, Count, Stop};
@@ -59,7 +61,8 @@ pub use kompics_plugin::{Plugin, PluginError};
 pub struct Gateway {
     system: Handle,
     configurator: Child,
-    control: Control,
+    /// `None` once it is stopping. The lock keeps a question from meeting nobody, and waiting for ever.
+    control: Arc<RwLock<Option<Control>>>,
 }
 
 /// Why a gateway has refused.
@@ -91,7 +94,7 @@ impl Gateway {
             (configurator, control)
         });
         let gateway =
-            Self { system: system.clone(), configurator, control: control.ok_or(Error::Stopped)? };
+            Self { system: system.clone(), configurator, control: Arc::new(control.into()) };
         gateway.reconfigure(config).map(|()| gateway)
     }
 
@@ -99,20 +102,34 @@ impl Gateway {
     /// and then keep their connections and queues. After an error, nothing has changed.
     pub fn reconfigure(&self, config: Config) -> Result<(), Error> {
         config.check()?;
-        let configure = |reply| Configure(config.into(), reply);
-        self.system.ask(&self.control, configure, Duration::MAX).map_err(|_| Error::Stopped)?.0
+        let control = self.control.read();
+        self.ask(*control, |reply| Configure(config.into(), reply)).map(drop)
     }
 
     /// What has become of the frames so far.
     pub fn counts(&self) -> Result<Counts, Error> {
-        self.system.ask(&self.control, Count, Duration::MAX).map_err(|_| Error::Stopped)
+        let control = self.control.read();
+        self.ask(*control, Count)
     }
 
     /// Reads what the suppliers have sent, delivers what is queued, and closes every connection.
     /// [`Config::drain_time`] bounds the waiting. Returns the final counts.
     pub fn stop(self) -> Result<Counts, Error> {
-        let counts = self.system.ask(&self.control, Stop, Duration::MAX);
+        let control = self.control.write().take();
+        let counts = self.ask(control, Stop)?;
         self.system.setup(|cx| cx.stop(&self.configurator));
-        counts.map_err(|_| Error::Stopped)
+        Ok(counts)
+    }
+
+    fn ask<E: Event, Which, A: Event>(
+        &self,
+        control: Option<Control>,
+        request: impl FnOnce(Reply<A>) -> E,
+    ) -> Result<A, Error>
+    where
+        <Control as Sink>::Events: Carries<E, Which>,
+    {
+        let answer = self.system.ask(&control.ok_or(Error::Stopped)?, request, Duration::MAX);
+        answer.map_err(|_| Error::Stopped)
     }
 }
