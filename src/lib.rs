@@ -55,6 +55,8 @@ mod manual {
     struct Model;
     #[doc = include_str!("../docs/network.md")]
     struct Network;
+    #[doc = include_str!("../docs/gateway.md")]
+    struct Gateway;
     #[doc = include_str!("../docs/kv.md")]
     struct Kv;
     #[doc = include_str!("../docs/replication.md")]

@@ -56,7 +56,6 @@ enum Role {
 
 impl Component for Configurator {
     fn create(&mut self, cx: &mut Context<Self>) {
-        cx.set_name("gateway");
         cx.subscribe(&self.control, |this, cx, Configure(config, reply)| {
             this.configure(cx, config, Some(reply));
         });
@@ -83,6 +82,7 @@ impl Component for Configurator {
 impl Configurator {
     /// With no peers.
     pub(super) fn new(cx: &mut Scope) -> Self {
+        cx.set_name("gateway");
         // After a restart, all peers shake hands at once.
         let (connections, handshakes) = (Gateway::CONNECTIONS, Gateway::CONNECTIONS / 4);
         let limits = Limits { connections, handshakes, ..Limits::default() };
