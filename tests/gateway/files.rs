@@ -16,7 +16,8 @@ fn a_file_is_read_as_people_save_it() {
         [suppliers.in]\nlisten = '127.0.0.1:1'\n\
         [consumers.out]\nconnect = 'unix://out'\nqueue = 2048\nlossless = true\n\
         [routes]\n16 = { to = ['out'], suspended = true }\n";
-    let expected = "a thread for each consumer, payloads up to 1048576 bytes, 2s to drain\n\
+    let expected = "a thread for each consumer, payloads up to 1048576 bytes, \
+        16384 connections, 2s to drain\n\
         supplier in connects to 127.0.0.1:1\n\
         consumer out is dialled at unix://out, queues 2048 bytes, lossless\n\
         route 16 goes to {\"out\"}, suspended\n";

@@ -160,3 +160,18 @@ fn five_hundred_peers_keep_their_connections_and_order_under_each_strategy() {
     }
     assert!(gateway.stop().starts_with("7500 frames received, 15000 delivered, 0 dropped"));
 }
+
+#[test]
+fn a_connection_past_the_limit_is_closed_unless_it_is_a_consumers() {
+    let gateway = Gateway::running(&format!("connections = 2\n{}", simple("")));
+    let [mut first, second, mut third] = ["in"; 3].map(|name| gateway.connect(name));
+    third.expect_end();
+    gateway.await_log("suppliers have the limit of 2 connections");
+    let mut out = gateway.connect("out");
+    first.socket().shutdown(std::net::Shutdown::Write).unwrap();
+    first.expect_end();
+    second.send(1, b"second");
+    out.expect(1, b"second");
+    gateway.connect("in").send(1, b"fourth");
+    out.expect(1, b"fourth");
+}

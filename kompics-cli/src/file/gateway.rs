@@ -17,6 +17,7 @@ use crate::error::{Error, Result, excerpt};
 /// Of suppliers, and of consumers.
 const MOST_PEERS: usize = 10_000;
 const MOST_FILTERS: usize = 256;
+const MOST_CONNECTIONS: u64 = 1_000_000;
 const LONGEST_PAYLOAD: u64 = 1 << 30;
 const LONGEST_QUEUE: u64 = 1 << 40;
 
@@ -80,7 +81,8 @@ impl GatewayFile {
         let document = document(source)?;
         let tables = ["suppliers", "consumers", "routes", "filters", "tls"];
         let keys =
-            [&tables[..], &["strategy", "workers", "longest_payload", "drain_time"]].concat();
+            [&tables[..], &["strategy", "workers", "longest_payload", "connections", "drain_time"]]
+                .concat();
         let file = Table::new(document.get_ref(), 0..0).with_keys(&keys)?;
         let (suppliers, _) = named(&file, "suppliers", "supplier", MOST_PEERS)?;
         let (consumers, names) = named(&file, "consumers", "consumer", MOST_PEERS)?;
@@ -94,12 +96,14 @@ impl GatewayFile {
 
         let defaults = Config::default();
         let payload_bytes = file.optional("longest_payload", |it| it.size(LONGEST_PAYLOAD))?;
+        let connections = file.optional("connections", |it| it.number(1..=MOST_CONNECTIONS))?;
         // Required, so that a file that is caught half written is less likely to pass for a good one.
         let table = file.require("routes", "[routes], and under it 1 = [\"CONSUMER\"]")?.table()?;
         let config = Config {
             routes: routes(&table, &names)?,
             strategy: strategy(&file, consumers.len())?,
             payload_bytes: payload_bytes.map_or(defaults.payload_bytes, |bytes| bytes as u32),
+            connections: connections.map_or(defaults.connections, |most| most as usize),
             drain_time: file
                 .optional("drain_time", Field::duration)?
                 .unwrap_or(defaults.drain_time),
@@ -247,7 +251,7 @@ fn filter(field: &Field, source: &Source) -> Result<Filter> {
 /// What it says, with the defaults filled in.
 impl fmt::Display for GatewayFile {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Config { routes, strategy, payload_bytes, drain_time, .. } = &self.config;
+        let Config { routes, strategy, payload_bytes, connections, drain_time, .. } = &self.config;
         let note = |is_so: bool, note: &'static str| if is_so { note } else { "" };
         let suspended = |is_suspended| note(is_suspended, ", suspended");
         let drain_time = humantime::format_duration(*drain_time);
@@ -257,7 +261,8 @@ impl fmt::Display for GatewayFile {
             Strategy::ThreadPerConsumer => write!(f, "a thread for each consumer"),
         }?;
         let tls = note(self.certificates.is_some(), ", TLS");
-        writeln!(f, ", payloads up to {payload_bytes} bytes, {drain_time} to drain{tls}")?;
+        write!(f, ", payloads up to {payload_bytes} bytes, {connections} connections")?;
+        writeln!(f, ", {drain_time} to drain{tls}")?;
         let place = |Peer { name, address: (address, _), is_dialled, is_suspended, .. }: &Peer| {
             let verb = if *is_dialled { "is dialled at" } else { "connects to" };
             format!("{name} {verb} {address}{}", suspended(*is_suspended))

@@ -24,6 +24,9 @@ pub struct Config {
     pub strategy: Strategy,
     /// A supplier that announces a longer payload is disconnected. Default: 16 MiB.
     pub payload_bytes: u32,
+    /// The most connections that are accepted from all suppliers. One more is closed at once. They do
+    /// not take the place of a consumer's, for which they may be waiting. Default: 16,384.
+    pub connections: usize,
     /// When a peer is removed or the gateway stops, a supplier is read for at most this long, and a
     /// consumer is given up once it has taken nothing for this long. Default: 2 s.
     pub drain_time: Duration,
@@ -86,8 +89,17 @@ pub enum Strategy {
 impl Default for Config {
     fn default() -> Self {
         let (suppliers, consumers, routes, stages, strategy) = Default::default();
-        let (payload_bytes, drain_time) = (16 << 20, Duration::from_secs(2));
-        Self { suppliers, consumers, routes, stages, strategy, payload_bytes, drain_time }
+        let (payload_bytes, connections, drain_time) = (16 << 20, 16_384, Duration::from_secs(2));
+        Self {
+            suppliers,
+            consumers,
+            routes,
+            stages,
+            strategy,
+            payload_bytes,
+            connections,
+            drain_time,
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use super::counts::Census;
 use super::events::{Done, Inbox, Notice, Plan, Retired};
 use super::router::{self, Router};
 use super::supplier::SupplierHandler;
-use super::{Config, Counts, Gateway, Strategy};
+use super::{Config, Counts, Strategy};
 
 pub(super) type Control = Channel<(Configure, Count, Stop)>;
 
@@ -83,9 +83,8 @@ impl Configurator {
     /// With no peers.
     pub(super) fn new(cx: &mut Scope) -> Self {
         cx.set_name("gateway");
-        // After a restart, all peers shake hands at once.
-        let (connections, handshakes) = (Gateway::CONNECTIONS, Gateway::CONNECTIONS / 4);
-        let limits = Limits { connections, handshakes, ..Limits::default() };
+        // The connector limits the connections. After a restart, all peers shake hands at once.
+        let limits = Limits { connections: usize::MAX, handshakes: 4096, ..Limits::default() };
         let (sockets, streams) =
             cx.instantiate(|port| SocketStreams::new(port).with_limits(limits));
         let (control, router, plans) = (cx.channel(), cx.channel(), cx.channel());

@@ -29,12 +29,23 @@ pub(super) struct Connector {
     /// Also those that have been stopped, whose last callers may still be on their way.
     listeners: HashMap<ListenerId, Inbox>,
     listening: HashSet<ListenerId>,
+    callers: Callers,
+}
+
+/// The connections that have been accepted from suppliers.
+#[derive(Default)]
+struct Callers {
+    streams: HashSet<StreamId>,
+    limit: usize,
+    /// The log has said that the limit is reached.
+    is_full: bool,
 }
 
 #[derive(Default)]
 struct Peer {
     /// Such as `consumer alerts`.
     title: String,
+    is_supplier: bool,
     /// `None` once it is dismissed.
     endpoint: Option<Endpoint>,
     streams: HashSet<StreamId>,
@@ -79,18 +90,24 @@ impl Connector {
         plans: Channel<Plan>,
         retirements: [Channel<Retired>; 2],
     ) -> Self {
-        let (peers, owners, listeners, listening) = Default::default();
-        Self { streams, plans, retirements, peers, owners, listeners, listening }
+        let (peers, owners, listeners, listening, callers) = Default::default();
+        Self { streams, plans, retirements, peers, owners, listeners, listening, callers }
     }
 
     fn configure(&mut self, cx: &mut Context<Self>, plan: Plan) {
         let Plan { config, suppliers, consumers, reply } = plan;
+        self.callers.limit = config.connections;
         let was_listening = std::mem::take(&mut self.listening);
         for (name, supplier) in &config.suppliers {
-            self.place(cx, suppliers[name], format!("supplier {name}"), &supplier.endpoint);
+            let new =
+                || Peer { title: format!("supplier {name}"), is_supplier: true, ..Peer::default() };
+            self.peers.entry(suppliers[name]).or_insert_with(new);
+            self.place(cx, suppliers[name], &supplier.endpoint);
         }
         for (name, consumer) in &config.consumers {
-            self.place(cx, consumers[name], format!("consumer {name}"), &consumer.endpoint);
+            let new = || Peer { title: format!("consumer {name}"), ..Peer::default() };
+            self.peers.entry(consumers[name]).or_insert_with(new);
+            self.place(cx, consumers[name], &consumer.endpoint);
         }
         for listener in was_listening.difference(&self.listening) {
             cx.trigger(&self.streams, StopListening(*listener));
@@ -105,8 +122,8 @@ impl Connector {
         reply.into_iter().for_each(|reply| cx.reply(reply, Done));
     }
 
-    fn place(&mut self, cx: &mut Context<Self>, inbox: Inbox, title: String, endpoint: &Endpoint) {
-        let peer = self.peers.entry(inbox).or_insert_with(|| Peer { title, ..Peer::default() });
+    fn place(&mut self, cx: &mut Context<Self>, inbox: Inbox, endpoint: &Endpoint) {
+        let peer = self.peers.get_mut(&inbox).expect("it has just been entered");
         let has_moved = match (peer.endpoint.replace(endpoint.clone()), endpoint) {
             // Those who have called at its old address are still this peer.
             (None, _) | (Some(Endpoint::Listen(_)), Endpoint::Listen(_)) => false,
@@ -151,6 +168,8 @@ impl Connector {
                 return;
             }
             (peer.call, peer.is_missed) = (Some(Call::Open { stream, since: cx.now() }), false);
+        } else if peer.is_supplier && !self.callers.admit(stream) {
+            return cx.trigger(&self.streams, Abort(stream));
         }
         peer.streams.insert(stream);
         self.owners.insert(stream, inbox);
@@ -177,6 +196,7 @@ impl Connector {
         let Some(inbox) = self.owners.remove(&closed.stream) else { return };
         let peer = self.peers.get_mut(&inbox).expect("owners are forgotten with their peers");
         peer.streams.remove(&closed.stream);
+        self.callers.streams.remove(&closed.stream);
         let lasted = match peer.call {
             Some(Call::Dialling(stream)) if stream == closed.stream => Some(Duration::ZERO),
             Some(Call::Open { stream, since }) if stream == closed.stream => Some(cx.now() - since),
@@ -196,6 +216,7 @@ impl Connector {
         let peer = self.peers.remove(&retired.0).expect("a peer retires once");
         for stream in peer.streams {
             self.owners.remove(&stream);
+            self.callers.streams.remove(&stream);
             // One may have opened since, which its handler will not serve.
             cx.trigger(&self.streams, Close(stream));
         }
@@ -206,6 +227,19 @@ impl Connector {
             }
         }
         cx.trigger(&self.retirements[1], retired);
+    }
+}
+
+impl Callers {
+    fn admit(&mut self, stream: StreamId) -> bool {
+        let is_full = self.streams.len() >= self.limit;
+        if !std::mem::replace(&mut self.is_full, is_full) && is_full {
+            tracing::warn!(
+                "suppliers have the limit of {} connections; more are closed",
+                self.limit
+            );
+        }
+        !is_full && self.streams.insert(stream)
     }
 }
 

@@ -1,6 +1,5 @@
 //! An application-level gateway, which routes frames from suppliers to consumers (Schmidt,
-//! *Applying a Pattern Language to Develop Application-level Gateways*, 2000). `docs/gateway.md` is
-//! its manual.
+//! in *Design Patterns in Communications*, 2000). `docs/gateway.md` is its manual.
 //!
 //! ```
 //! # extern crate kompics_core as kompics;
@@ -78,9 +77,6 @@ pub enum Error {
 }
 
 impl Gateway {
-    /// The most accepted connections. One more is closed at once.
-    pub const CONNECTIONS: usize = 16_384;
-
     /// Adds a gateway to a system. It runs on threads of its own, as its [`Strategy`] says.
     pub fn start(system: &Handle, config: Config) -> Result<Self, Error> {
         config.check()?;

@@ -2,7 +2,7 @@
 
 mod resources;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use kompics::prelude::*;
@@ -113,14 +113,15 @@ impl Gateway {
     }
 }
 
-/// Also makes room for the file's sockets.
-fn read(path: &std::path::Path) -> Result<GatewayFile> {
-    let file = GatewayFile::read(path)?;
-    let own = file.peers().count() + RESERVED_FILES;
-    let files = real::allow_files(own + Running::CONNECTIONS);
-    if files < own + Running::CONNECTIONS {
-        let most = files.saturating_sub(own);
-        tracing::warn!("the limit of {files} open files leaves room for only {most} connections");
+/// Also makes room for the file's sockets. Suppliers get only what the consumers cannot need.
+fn read(path: &Path) -> Result<GatewayFile> {
+    let mut file = GatewayFile::read(path)?;
+    let own = file.suppliers.len() + 2 * file.consumers.len() + RESERVED_FILES;
+    let files = real::allow_files(own + file.config.connections);
+    let most = files.saturating_sub(own).max(1);
+    if most < file.config.connections {
+        tracing::warn!("the limit of {files} open files leaves suppliers only {most} connections");
+        file.config.connections = most;
     }
     Ok(file)
 }
