@@ -33,7 +33,7 @@ const SMALL: Load = Load {
     consumers: 1,
     payload: 64,
     is_broadcast: false,
-    bytes: 1 << 29,
+    bytes: 1 << 28,
 };
 const LOADS: [Load; 6] = [
     SMALL,
@@ -41,7 +41,7 @@ const LOADS: [Load; 6] = [
     Load { name: "huge", payload: 4 << 20, ..SMALL },
     Load { name: "routed", consumers: 4, ..SMALL },
     Load { name: "broadcast", consumers: 499, is_broadcast: true, ..SMALL },
-    Load { name: "crowd", suppliers: 250, consumers: 250, bytes: 1 << 28, ..SMALL },
+    Load { name: "crowd", suppliers: 250, consumers: 250, ..SMALL },
 ];
 
 impl Load {

@@ -13,7 +13,7 @@ use kompics_net::streams::{SocketStreams, Streams};
 use super::connector::Connector;
 use super::consumer::ConsumerHandler;
 use super::counts::Census;
-use super::events::{Done, Inbox, Notice, Plan, Retired};
+use super::events::{Done, Inbox, Notice, Plan, Retired, Underway};
 use super::router::{self, Router};
 use super::supplier::SupplierHandler;
 use super::{Config, Counts, Strategy};
@@ -88,11 +88,11 @@ impl Configurator {
         let (sockets, streams) =
             cx.instantiate(|port| SocketStreams::new(port).with_limits(limits));
         let (control, router, plans) = (cx.channel(), cx.channel(), cx.channel());
-        let retirements = [cx.channel(), cx.channel()];
+        let (retirements, underway) = ([cx.channel(), cx.channel()], Underway::default());
         let staff = [
             sockets,
-            cx.create(Connector::new(streams, plans, retirements)),
-            cx.create(Router::new(router, plans)),
+            cx.create(Connector::new(streams, plans, retirements, underway.clone())),
+            cx.create(Router::new(router, plans, underway)),
         ];
         let (handlers, plan, pool, past, stopper) = Default::default();
         Self { control, streams, router, retirements, staff, handlers, plan, pool, past, stopper }

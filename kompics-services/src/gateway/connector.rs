@@ -12,7 +12,7 @@ use kompics_net::streams::{
 };
 
 use super::Endpoint;
-use super::events::{Done, Inbox, Notice, Plan, Retired};
+use super::events::{Done, Inbox, Notice, Plan, Read, Retired, Underway};
 
 /// The pause before dialling a peer that has hung up doubles between these, and starts over after a
 /// connection that has lasted the longest. The streams back off by themselves while nobody answers.
@@ -24,6 +24,7 @@ pub(super) struct Connector {
     plans: Channel<Plan>,
     /// They come from the handlers, and go on to the configurator once nothing more will be sent.
     retirements: [Channel<Retired>; 2],
+    underway: Underway,
     peers: HashMap<Inbox, Peer>,
     owners: HashMap<StreamId, Inbox>,
     /// Also those that have been stopped, whose last callers may still be on their way.
@@ -66,16 +67,17 @@ enum Call {
 
 impl Component for Connector {
     fn create(&mut self, cx: &mut Context<Self>) {
-        macro_rules! pass_on {
-            ($($event:ty),+) => {$(
-                cx.subscribe(&self.streams, |this, cx, event: $event| {
-                    if let Some(owner) = this.owners.get(&event.key()) {
-                        cx.trigger(owner, event);
-                    }
-                });
-            )+};
-        }
-        pass_on!(Received, Drained, Ended);
+        cx.subscribe(&self.streams, |this, cx, received: Received| {
+            if let Some(owner) = this.owners.get(&received.stream) {
+                cx.trigger(owner, Read(received, this.underway.clone()));
+            }
+        });
+        cx.subscribe(&self.streams, |this, cx, Drained(stream)| {
+            this.owners.get(&stream).into_iter().for_each(|it| cx.trigger(it, Drained(stream)));
+        });
+        cx.subscribe(&self.streams, |this, cx, Ended(stream)| {
+            this.owners.get(&stream).into_iter().for_each(|it| cx.trigger(it, Ended(stream)));
+        });
         cx.subscribe(&self.streams, Self::opened);
         cx.subscribe(&self.streams, Self::failed);
         cx.subscribe(&self.streams, Self::closed);
@@ -89,9 +91,10 @@ impl Connector {
         streams: Uses<Streams>,
         plans: Channel<Plan>,
         retirements: [Channel<Retired>; 2],
+        underway: Underway,
     ) -> Self {
         let (peers, owners, listeners, listening, callers) = Default::default();
-        Self { streams, plans, retirements, peers, owners, listeners, listening, callers }
+        Self { streams, plans, retirements, underway, peers, owners, listeners, listening, callers }
     }
 
     fn configure(&mut self, cx: &mut Context<Self>, plan: Plan) {

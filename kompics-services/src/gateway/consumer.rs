@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use kompics::prelude::*;
 use kompics_net::streams::{
-    Abort, Close, Closed, Drained, Ended, Opened, Received, Resume, StreamId, Streams, Writer,
+    Abort, Close, Closed, Drained, Ended, Opened, Resume, StreamId, Streams, Writer,
 };
 
-use super::events::{Inbox, Notice, Parcel, Retired, Ticket};
+use super::events::{Delivery, Inbox, Notice, Read, Retired, Ticket};
 use super::queue::Queue;
 use super::{ConsumerCounts, Counts};
 
@@ -50,7 +50,7 @@ struct State {
     unlogged: Option<u64>,
 }
 
-/// Sent to itself, so that the parcels that have come meanwhile leave in one write.
+/// Sent to itself, so that the deliveries that have come meanwhile leave in one write.
 #[derive(Clone, Event)]
 struct Flush;
 
@@ -58,8 +58,8 @@ impl Component for ConsumerHandler {
     fn create(&mut self, cx: &mut Context<Self>) {
         let flushes: Channel<Flush> = cx.channel();
         cx.set_name(&self.name);
-        cx.subscribe(&self.inbox, move |this, cx, parcel| {
-            this.enqueue(cx, parcel);
+        cx.subscribe(&self.inbox, move |this, cx, delivery| {
+            this.enqueue(cx, delivery);
             if !this.state.is_blocked && !std::mem::replace(&mut this.state.is_flushing, true) {
                 cx.trigger(&flushes, Flush);
             }
@@ -71,7 +71,7 @@ impl Component for ConsumerHandler {
         cx.subscribe(&self.inbox, |this, _, Drained(_)| this.send());
         cx.subscribe(&self.inbox, Self::open);
         // It is read only to notice when it leaves.
-        cx.subscribe(&self.inbox, |_, _, _: Received| {});
+        cx.subscribe(&self.inbox, |_, _, _: Read| {});
         cx.subscribe(&self.inbox, |this, cx, Ended(stream)| this.lose(cx, stream));
         cx.subscribe(&self.inbox, |this, cx, Closed { stream, .. }| this.lose(cx, stream));
         cx.subscribe(&self.inbox, Self::heed);
@@ -90,7 +90,8 @@ impl ConsumerHandler {
         Self { name, inbox, streams, retirements, terms, connection, queue, tickets, state, counts }
     }
 
-    fn enqueue(&mut self, cx: &mut Context<Self>, Parcel { bytes, frames, ticket }: Parcel) {
+    fn enqueue(&mut self, cx: &mut Context<Self>, delivery: Delivery) {
+        let Delivery { bytes, frames, tickets } = delivery;
         if self.is_full() && !self.terms.is_lossless {
             // It may be this handler that is behind, and not the consumer.
             self.send();
@@ -100,7 +101,7 @@ impl ConsumerHandler {
         }
         self.queue.push(bytes, frames);
         if self.is_full() && self.terms.is_lossless {
-            self.tickets.push(ticket);
+            self.tickets.extend(tickets);
         }
     }
 

@@ -13,12 +13,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use bytes::Bytes;
 use kompics::prelude::*;
 use kompics_net::streams::{Closed, Drained, Ended, Opened, Receipt, Received, StreamId};
+use smallvec::SmallVec;
 
 use super::counts::Census;
 use super::{Config, Counts};
 
 /// The way to a peer's handler, by which the others also know that peer.
-pub(super) type Inbox = Channel<(Opened, Received, Drained, Ended, Closed, Parcel, Notice)>;
+pub(super) type Inbox = Channel<(Opened, Read, Drained, Ended, Closed, Delivery, Notice)>;
 
 #[derive(Clone, Event)]
 pub(super) enum Notice {
@@ -47,8 +48,16 @@ pub(super) struct Plan {
 #[derive(Clone, Event)]
 pub(super) struct Done;
 
-/// Whole frames, at least one.
+/// Bytes on their way to a peer's handler.
 #[derive(Clone, Event)]
+pub(super) struct Read(pub(super) Received, pub(super) Underway);
+
+/// A clone goes with each read as far as the router, which so knows whether more is about to come.
+#[derive(Clone, Default)]
+pub(super) struct Underway(Arc<()>);
+
+/// Whole frames from one connection.
+#[derive(Clone)]
 pub(super) struct Parcel {
     pub(super) bytes: Bytes,
     pub(super) frames: u64,
@@ -60,7 +69,16 @@ pub(super) struct Parcel {
 pub(super) struct Arrival {
     pub(super) supplier: Inbox,
     pub(super) stream: StreamId,
+    pub(super) underway: Option<Underway>,
     pub(super) parcel: Parcel,
+}
+
+/// Whole frames for one consumer, with the tickets of the parcels that they are from.
+#[derive(Clone, Event)]
+pub(super) struct Delivery {
+    pub(super) bytes: Bytes,
+    pub(super) frames: u64,
+    pub(super) tickets: SmallVec<[Arc<Ticket>; 2]>,
 }
 
 /// While it exists, the bytes of a parcel count against their connection and their supplier. That
@@ -74,6 +92,13 @@ pub(super) struct Ticket {
 /// The bytes of one supplier that have tickets.
 #[derive(Clone, Default)]
 pub(super) struct Load(Arc<AtomicUsize>);
+
+impl Underway {
+    /// Whether there is any clone but the connector's and the router's own.
+    pub(super) fn has_more(&self) -> bool {
+        Arc::strong_count(&self.0) > 2
+    }
+}
 
 impl Load {
     /// About the memory that a parcel takes beside its frames.

@@ -38,6 +38,7 @@ mod filter;
 mod frame;
 mod queue;
 mod router;
+mod shares;
 mod supplier;
 
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::frame;
 
-/// Shorter parcels are copied together, so that a slow trickle takes no more memory than a burst.
+/// Shorter deliveries are copied together, so that a slow trickle takes no more memory than a burst.
 const SHARED_FROM: usize = 4 << 10;
 const CHUNK: usize = 64 << 10;
 

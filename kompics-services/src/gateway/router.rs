@@ -3,17 +3,21 @@
 
 use std::collections::btree_map::Entry;
 use std::ops::Range;
+use std::time::Duration;
 
-use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use kompics::prelude::*;
 use kompics_net::streams::StreamId;
 
 use super::counts::Census;
-use super::events::{Arrival, Inbox, Parcel, Plan};
+use super::events::{Arrival, Inbox, Parcel, Plan, Underway};
+use super::shares::Shares;
 use super::{Counts, Stage, frame};
 
 pub(super) type Input = Channel<(Arrival, Plan, Census)>;
+
+/// While more reads are on their way, frames wait for them for at most this long.
+const GATHERING: Duration = Duration::from_millis(2);
 
 pub(super) struct Router {
     input: Input,
@@ -24,8 +28,9 @@ pub(super) struct Router {
     held: Vec<(Arrival, bool)>,
     /// The streams that have something held, which nothing may overtake.
     blocked: HashSet<StreamId>,
-    /// The shares that the current parcel has added to.
-    touched: Vec<usize>,
+    underway: Underway,
+    /// It ends the gathering.
+    timer: Option<Timer>,
     counts: Counts,
 }
 
@@ -34,24 +39,15 @@ pub(super) struct Router {
 struct Table {
     /// Indices of shares, or `None` while the route is suspended.
     routes: HashMap<u32, Option<Vec<usize>>>,
-    shares: Vec<Share>,
+    shares: Shares,
     stages: Vec<Stage>,
     suspended: HashSet<Inbox>,
     payload_bytes: u32,
 }
 
-/// One consumer's part of the parcel that is being routed.
-struct Share {
-    consumer: Inbox,
-    /// For as long as it gets every frame, nothing is copied, and this is how far that goes.
-    prefix: usize,
-    copied: Vec<u8>,
-    frames: u64,
-}
-
 impl Component for Router {
     fn create(&mut self, cx: &mut Context<Self>) {
-        cx.subscribe(&self.input, |this, cx, arrival| this.admit(cx, arrival, false));
+        cx.subscribe(&self.input, Self::receive);
         cx.subscribe(&self.input, Self::configure);
         cx.subscribe(&self.input, |this, cx, census: Census| {
             let held = this.held.iter().map(|(arrival, _)| arrival.parcel.frames).sum();
@@ -61,12 +57,13 @@ impl Component for Router {
 }
 
 impl Router {
-    pub(super) fn new(input: Input, connector: Channel<Plan>) -> Self {
-        let (table, held, blocked, touched, counts) = Default::default();
-        Self { input, connector, table, held, blocked, touched, counts }
+    pub(super) fn new(input: Input, connector: Channel<Plan>, underway: Underway) -> Self {
+        let (table, held, blocked, timer, counts) = Default::default();
+        Self { input, connector, table, held, blocked, underway, timer, counts }
     }
 
     fn configure(&mut self, cx: &mut Context<Self>, plan: Plan) {
+        self.deliver(cx);
         self.table = Table::new(&plan);
         for stage in &plan.config.stages {
             self.counts.filters.entry(stage.name.clone()).or_default();
@@ -75,11 +72,27 @@ impl Router {
         for (arrival, is_filtered) in std::mem::take(&mut self.held) {
             self.admit(cx, arrival, is_filtered);
         }
+        self.deliver(cx);
         cx.trigger(&self.connector, plan);
     }
 
+    fn receive(&mut self, cx: &mut Context<Self>, mut arrival: Arrival) {
+        arrival.underway = None;
+        self.admit(cx, arrival, false);
+        if !self.underway.has_more() {
+            self.deliver(cx);
+        } else if self.table.shares.are_pending() {
+            self.timer.get_or_insert_with(|| cx.after(GATHERING, Self::deliver));
+        }
+    }
+
+    fn deliver(&mut self, cx: &mut Context<Self>) {
+        self.timer.take().into_iter().for_each(|timer| cx.cancel(timer));
+        self.table.shares.deliver(cx);
+    }
+
     fn admit(&mut self, cx: &mut Scope, mut arrival: Arrival, mut is_filtered: bool) {
-        let Arrival { supplier, stream, parcel } = &mut arrival;
+        let Arrival { supplier, stream, parcel, .. } = &mut arrival;
         if !self.blocked.contains(stream) && !self.table.suspended.contains(supplier) {
             for stage in self.table.stages.iter().filter(|_| !is_filtered) {
                 let counts = self.counts.filters.get_mut(&stage.name).expect("each has its entry");
@@ -96,28 +109,21 @@ impl Router {
 
     /// Leaves in the parcel what follows from the first frame of a suspended route.
     fn route(&mut self, cx: &mut Scope, parcel: &mut Parcel) {
-        let Parcel { bytes, ticket, .. } = &*parcel;
-        let (mut end, mut routed) = (0, 0);
+        let (bytes, mut end, mut routed) = (&parcel.bytes, 0, 0);
         for (route, run, frames) in runs(bytes) {
             match self.table.routes.get(&route) {
                 Some(None) => break,
                 Some(Some(shares)) if shares.is_empty() => self.counts.discarded += frames,
                 Some(Some(shares)) => {
                     for &index in shares {
-                        let share = &mut self.table.shares[index];
-                        self.touched.extend((share.frames == 0).then_some(index));
-                        share.add(bytes, run.clone(), frames);
+                        self.table.shares.add(index, bytes, run.clone(), frames);
                     }
                 }
                 None => count_unknown(&mut self.counts, route, frames),
             }
             (end, routed) = (run.end, routed + frames);
         }
-        for index in self.touched.drain(..) {
-            let share = &mut self.table.shares[index];
-            let (bytes, frames) = share.take(bytes);
-            cx.trigger(&share.consumer, Parcel { bytes, frames, ticket: ticket.clone() });
-        }
+        self.table.shares.finish(cx, parcel);
         parcel.bytes = bytes.slice(end..);
         parcel.frames -= routed;
     }
@@ -130,40 +136,14 @@ impl Table {
             let shares = route.consumers.iter().map(|name| indices[name]);
             (*number, (!route.is_suspended).then(|| shares.collect()))
         });
-        let share = |&consumer| Share { consumer, prefix: 0, copied: Vec::new(), frames: 0 };
         let suspended = config.suppliers.iter().filter(|(_, supplier)| supplier.is_suspended);
         Self {
             routes: routes.collect(),
-            shares: consumers.values().map(share).collect(),
+            shares: Shares::new(consumers.values().copied()),
             stages: config.stages.iter().filter(|stage| !stage.is_suspended).cloned().collect(),
             suspended: suspended.map(|(name, _)| suppliers[name]).collect(),
             payload_bytes: config.payload_bytes,
         }
-    }
-}
-
-impl Share {
-    #[inline]
-    fn add(&mut self, bytes: &[u8], run: Range<usize>, frames: u64) {
-        self.frames += frames;
-        if run.start == self.prefix {
-            self.prefix = run.end;
-            return;
-        }
-        if self.copied.is_empty() {
-            self.copied.extend_from_slice(&bytes[..self.prefix]);
-        }
-        self.copied.extend_from_slice(&bytes[run]);
-    }
-
-    /// Only the whole is shared: in a queue, a small slice would keep all the rest in memory.
-    fn take(&mut self, bytes: &Bytes) -> (Bytes, u64) {
-        let part = match (std::mem::take(&mut self.prefix), std::mem::take(&mut self.copied)) {
-            (prefix, _) if prefix == bytes.len() => bytes.clone(),
-            (prefix, copied) if copied.is_empty() => Bytes::copy_from_slice(&bytes[..prefix]),
-            (_, copied) => copied.into_boxed_slice().into(),
-        };
-        (part, std::mem::take(&mut self.frames))
     }
 }
 

@@ -10,7 +10,7 @@ use kompics_net::streams::{
     Abort, Close, Closed, Ended, Opened, Received, Resume, StreamId, Streams,
 };
 
-use super::events::{Arrival, Inbox, Load, Notice, Parcel, Retired};
+use super::events::{Arrival, Inbox, Load, Notice, Parcel, Read, Retired};
 use super::frame::Assembler;
 use super::{Counts, SupplierCounts, router};
 
@@ -105,7 +105,7 @@ impl SupplierHandler {
         }
     }
 
-    fn receive(&mut self, cx: &mut Context<Self>, received: Received) {
+    fn receive(&mut self, cx: &mut Context<Self>, Read(received, underway): Read) {
         let Received { stream, bytes, receipt, .. } = received;
         let Some(connection) = self.connections.get_mut(&stream) else { return };
         let limit = self.payload_bytes;
@@ -114,7 +114,8 @@ impl SupplierHandler {
         if frames > 0 {
             let ticket = self.load.ticket(receipt, bytes.len());
             let parcel = Parcel { bytes: bytes.into(), frames, ticket };
-            cx.trigger(&self.router, Arrival { supplier: self.inbox, stream, parcel });
+            let (supplier, underway) = (self.inbox, Some(underway));
+            cx.trigger(&self.router, Arrival { supplier, stream, underway, parcel });
             self.counts.received += frames;
         }
         if let Some(length) = connection.assembler.announced().filter(|length| *length > limit) {
