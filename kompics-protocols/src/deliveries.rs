@@ -7,7 +7,7 @@ use kompics_check::Record;
 use crate::prelude::*;
 
 /// No process delivers a message twice.
-pub(crate) fn no_duplication(history: &History) -> Checked {
+pub fn no_duplication(history: &History) -> Checked {
     let traffic = history.traffic();
     if let Some(arrival) = traffic.arrivals.iter().find(|arrival| arrival.is_repeat) {
         let again @ Record { process, value, peer, .. } = arrival.delivery;
@@ -21,7 +21,7 @@ pub(crate) fn no_duplication(history: &History) -> Checked {
 }
 
 /// A process delivers only what its sender has sent to it, or broadcast.
-pub(crate) fn no_creation(history: &History) -> Checked {
+pub fn no_creation(history: &History) -> Checked {
     for arrival in &history.traffic().arrivals {
         let delivery @ Record { process, value, peer, .. } = arrival.delivery;
         require!(

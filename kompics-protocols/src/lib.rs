@@ -23,6 +23,7 @@ pub mod replication;
 pub mod variants;
 
 pub use catalogue::{specifications, stacks};
+pub use deliveries::{no_creation, no_duplication};
 pub use logging::Redeliver;
 pub use number_set::NumberSet;
 
