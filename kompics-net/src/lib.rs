@@ -6,6 +6,8 @@
 // The `Event` derive names the core as users do.
 extern crate kompics_core as kompics;
 
+#[cfg(feature = "sockets")]
+pub mod multicast;
 mod multiplexer;
 mod network;
 #[cfg(feature = "sockets")]

@@ -17,7 +17,7 @@ use super::reactor::Id;
 use super::tls::Tls;
 
 /// Room for a burst of datagrams while the reactor is busy. The kernel may grant less.
-const DATAGRAM_BUFFER: usize = 4 << 20;
+pub(crate) const DATAGRAM_BUFFER: usize = 4 << 20;
 
 /// A bound [`Address`]. It is made before the component, so that a taken port is an ordinary error,
 /// and a port that the system chose can be told to the peers. Clones share the socket, which closes
@@ -148,7 +148,7 @@ impl Listener {
         self.id
     }
 
-    fn new(address: Address, socket: Socket) -> Self {
+    pub(crate) fn new(address: Address, socket: Socket) -> Self {
         Self { id: ListenerId(Id::new()), address, socket: Arc::new(socket), tls: None }
     }
 
@@ -228,7 +228,7 @@ fn bind_unix(path: PathBuf) -> io::Result<Socket> {
     Ok(Socket::Unix(UnixListener::bind(path)?, absolute))
 }
 
-fn failure(address: &Address) -> impl FnOnce(io::Error) -> BindError {
+pub(crate) fn failure(address: &Address) -> impl FnOnce(io::Error) -> BindError {
     |cause| BindError::Io { address: address.clone(), cause }
 }
 

@@ -39,7 +39,7 @@ pub(crate) mod address;
 mod connector;
 mod error;
 mod limits;
-mod listener;
+pub(crate) mod listener;
 pub(crate) mod logic;
 mod network;
 pub(crate) mod outlet;

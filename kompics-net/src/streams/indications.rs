@@ -19,6 +19,8 @@ pub struct Opened {
     pub address: Address,
     /// For a user that keeps a queue of its own.
     pub writer: Writer,
+    /// On a Unix socket, the effective user id of the other end, as the kernel vouches for it.
+    pub user: Option<u32>,
 }
 
 /// The next bytes of a stream, cut anywhere.

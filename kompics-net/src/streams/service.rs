@@ -172,7 +172,8 @@ impl Service for Switchboard {
         state.shared.outlet.switch(Some(connection.wire.clone()));
         let was_closing = std::mem::take(&mut state.is_closing);
         let (address, writer) = (connection.address.clone(), Writer(state.shared.clone()));
-        self.tell(reactor, Opened { stream, listener, address, writer });
+        let user = connection.user();
+        self.tell(reactor, Opened { stream, listener, address, writer, user });
         reactor.settle(id);
         reactor.stop_dialling(id);
         if was_closing {

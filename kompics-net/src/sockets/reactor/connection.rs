@@ -93,6 +93,17 @@ impl Connection {
         socket.set_tcp_keepalive(&keepalive.with_interval(seconds(silence / 4)).with_retries(4))
     }
 
+    /// Who is at the other end of a Unix socket.
+    pub(crate) fn user(&self) -> Option<u32> {
+        let socket = (self.address.transport() == Transport::Unix).then_some(&self.wire.socket)?;
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        let user = nix::sys::socket::getsockopt(socket, nix::sys::socket::sockopt::PeerCredentials)
+            .map(|credentials| credentials.uid());
+        #[cfg(not(any(target_os = "linux", target_os = "android")))]
+        let user = nix::unistd::getpeereid(socket).map(|(user, _)| user.as_raw());
+        user.ok()
+    }
+
     pub(crate) fn is_for_datagrams(&self) -> bool {
         self.address.transport() == Transport::Udp
     }
