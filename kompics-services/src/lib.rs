@@ -6,8 +6,9 @@ extern crate kompics_core as kompics;
 
 pub mod gateway;
 pub mod kv;
+pub mod switch;
 
 /// Every stack that can be run and checked.
 pub fn stacks() -> Vec<kompics_check::Stack> {
-    vec![kv::stack()]
+    vec![kv::stack(), switch::multicast::stack()]
 }

@@ -41,7 +41,6 @@ pub struct Cast(pub Vec<u8>);
 
 /// A datagram has arrived.
 #[derive(Clone, Debug, Event)]
-#[non_exhaustive]
 pub struct Heard {
     /// Where it claims to come from.
     pub from: SocketAddr,
