@@ -65,6 +65,8 @@ mod manual {
     struct Reports;
     #[doc = include_str!("../docs/storage.md")]
     struct Storage;
+    #[doc = include_str!("../docs/switch.md")]
+    struct Switch;
     #[doc = include_str!("../docs/testing.md")]
     struct Testing;
     #[doc = include_str!("../docs/teaching.md")]

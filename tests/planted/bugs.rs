@@ -100,3 +100,43 @@ pub const ALL: &[Bug] = &[
         "self.state = State { members: self.state.members, ..state }",
     ]),
 ];
+
+#[rustfmt::skip]
+pub const MULTICAST: &[Bug] = &[
+    quick("a lost tail goes unnoticed", "inbox.rs", ["self.end.max(end)", "self.end"]),
+    quick("a missing message is not asked for", "inbox.rs", [
+        "!self.held.contains_key(&(self.next + offset))",
+        "false",
+    ]),
+    quick("a gap is not reported", "protocol.rs", ["cx.trigger(&self.rm, Gap { from, count })", "()"]),
+    quick("a gap is counted short", "inbox.rs", ["Step::Gap(count)", "Step::Gap(1)"]),
+    quick("the history is one too short", "outbox.rs", [
+        "self.sent - self.floor > history",
+        "self.sent - self.floor >= history",
+    ]),
+    quick("a receiver waits for what has been forgotten", "protocol.rs", [
+        "peer.start.max(self.outbox.floor)",
+        "peer.start",
+    ]),
+    quick("a crashed receiver is waited for", "protocol.rs", ["now < at + silence", "true"]),
+    quick("a restart is not reported", "protocol.rs", [
+        "cx.trigger(&self.rm, Contact::Restarted(from))",
+        "()",
+    ]),
+    quick("replay: a restarted receiver is offered its old messages", "protocol.rs", [
+        "Peer::new(incarnation, start)",
+        "Peer::new(incarnation, 0)",
+    ]),
+    quick("replay: a report for a former life is believed", "protocol.rs", [
+        "view.incarnation == self.incarnation",
+        "true",
+    ]),
+    quick("replay: data from a former life is delivered", "protocol.rs", [
+        "peer.incarnation == incarnation",
+        "true",
+    ]),
+    quick("replay: a former life is met again", "protocol.rs", [
+        "incarnation <= known.incarnation",
+        "incarnation == known.incarnation",
+    ]),
+];

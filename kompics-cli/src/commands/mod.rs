@@ -10,6 +10,7 @@ mod new;
 mod node;
 mod replay;
 mod run;
+mod switch;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -45,6 +46,7 @@ enum Command {
     New(new::New),
     Kv(kv::Kv),
     Gateway(gateway::Gateway),
+    Switch(switch::Switch),
     #[command(name = real::child::COMMAND, hide = true)]
     Child {
         data: Option<PathBuf>,
@@ -88,6 +90,7 @@ pub(crate) fn execute(catalogue: &Catalogue) -> Result<Verdict> {
         Command::New(new) => new.execute(),
         Command::Kv(kv) => kv.execute(),
         Command::Gateway(gateway) => gateway.execute(),
+        Command::Switch(switch) => switch.execute(),
         Command::Child { data } => real::child::serve(catalogue, data.as_deref()),
     }
 }

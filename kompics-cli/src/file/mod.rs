@@ -9,6 +9,7 @@ mod names;
 mod script;
 mod source;
 mod store;
+mod switch;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub(crate) use self::hosts::{AUTHORITY, Certificates, Hosts, Member, bind};
 use self::names::Names;
 pub(crate) use self::source::Source;
 pub(crate) use self::store::StoreFile;
+pub(crate) use self::switch::SwitchFile;
 use crate::catalogue::{self, Catalogue};
 use crate::error::{Error, Result};
 

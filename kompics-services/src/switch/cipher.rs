@@ -54,7 +54,12 @@ impl Cipher {
     }
 
     /// What follows the header, if nothing has been changed.
-    pub(super) fn open<'a>(&self, number: u64, header: &[u8], rest: &'a mut [u8]) -> Option<&'a [u8]> {
+    pub(super) fn open<'a>(
+        &self,
+        number: u64,
+        header: &[u8],
+        rest: &'a mut [u8],
+    ) -> Option<&'a [u8]> {
         Some(self.0.open_in_place(nonce(number), Aad::from(header), rest).ok()?)
     }
 }

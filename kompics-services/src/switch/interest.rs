@@ -21,7 +21,7 @@ use super::message::{Parts, check_fields, check_name};
 pub struct Interest {
     subject: Pattern,
     fields: Vec<(String, Pattern)>,
-    pub(super) group: Option<String>,
+    group: Option<String>,
 }
 
 /// What a tool does about the messages of an [`Interest`].
@@ -61,6 +61,11 @@ impl Interest {
         Self { group: Some(group.into()), ..self }
     }
 
+    /// The group that it names, if any.
+    pub fn group(&self) -> Option<&str> {
+        self.group.as_deref()
+    }
+
     /// Reads any number of interests from the words of their text.
     pub fn from_words<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Vec<Self>, Error> {
         let mut interests: Vec<Self> = Vec::new();
@@ -89,12 +94,14 @@ impl Interest {
         let fields = Vec::from_iter(self.fields.iter().map(|(name, it)| (name, it.text())));
         check_fields(fields.iter().map(|(name, value)| (name.as_str(), value.as_str())))?;
         let mut patterns = self.fields.iter().map(|(_, value)| value).chain([&self.subject]);
-        if let Some(odd) = patterns.find(|it| it.end.as_ref().is_some_and(|end| end.contains('*'))) {
+        if let Some(odd) = patterns.find(|it| it.end.as_ref().is_some_and(|end| end.contains('*')))
+        {
             return Err(Error::Invalid(format!("`{}` has more than one `*`", odd.text())));
         }
         self.group.iter().try_for_each(|group| check_name("group", group))?;
         let subject = self.subject.text();
-        check_name("subject", &subject.replace('*', "x")).or_else(|_| check_name("subject", &subject))
+        check_name("subject", &subject.replace('*', "x"))
+            .or_else(|_| check_name("subject", &subject))
     }
 
     /// The one subject that it can match, if there is only one.
@@ -109,7 +116,9 @@ impl Interest {
     #[inline]
     pub(super) fn matches_fields(&self, message: &Parts) -> bool {
         self.fields.iter().all(|(wanted, pattern)| {
-            message.fields().any(|(name, value)| name == wanted.as_bytes() && pattern.matches(value))
+            message
+                .fields()
+                .any(|(name, value)| name == wanted.as_bytes() && pattern.matches(value))
         })
     }
 }

@@ -44,27 +44,53 @@ pub(super) fn decode<T: DeserializeOwned>(content: &[u8]) -> Result<T, String> {
 /// From a tool to its agent.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Call {
-    Hello { name: String, group: String },
-    Register { id: u64, role: Role, interest: Interest },
-    Unregister { id: u64 },
+    Hello {
+        name: String,
+        group: String,
+    },
+    Register {
+        id: u64,
+        role: Role,
+        interest: Interest,
+    },
+    Unregister {
+        id: u64,
+    },
     /// Is answered once all that came before it has been done.
     Confirm,
     /// It takes the place of the tool's previous one.
-    Request { id: u64, job: Job },
-    Respond { ticket: u64, body: Result<Bytes, String> },
+    Request {
+        id: u64,
+        job: Job,
+    },
+    Respond {
+        ticket: u64,
+        body: Result<Bytes, String>,
+    },
 }
 
 /// From an agent to a tool.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Notice {
     /// Who the tool runs as, and the groups of that user.
-    Welcome { user: String, groups: Vec<String> },
+    Welcome {
+        user: String,
+        groups: Vec<String>,
+    },
     /// The connection ends after it.
     Denied(String),
     Confirmed,
     /// One for a direct link has the address to listen on.
-    Request { ticket: u64, timeout: Duration, message: Bytes, link: Option<Ipv4Addr> },
-    Answer { id: u64, response: Result<Bytes, Error> },
+    Request {
+        ticket: u64,
+        timeout: Duration,
+        message: Bytes,
+        link: Option<Ipv4Addr>,
+    },
+    Answer {
+        id: u64,
+        response: Result<Bytes, Error>,
+    },
     Gap(Gap),
 }
 
@@ -72,10 +98,26 @@ pub(super) enum Notice {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Dispatch {
     /// Who could take this? Its message is only the heading, so that the body travels once.
-    Seek { id: u64, job: Job },
-    Bid { to: ProcessId, id: u64, bid: Result<(), Error> },
-    Award { host: ProcessId, id: u64, job: Job },
-    Answer { to: ProcessId, id: u64, role: Role, response: Result<Bytes, Error> },
+    Seek {
+        id: u64,
+        job: Job,
+    },
+    Bid {
+        to: ProcessId,
+        id: u64,
+        bid: Result<(), Error>,
+    },
+    Award {
+        host: ProcessId,
+        id: u64,
+        job: Job,
+    },
+    Answer {
+        to: ProcessId,
+        id: u64,
+        role: Role,
+        response: Result<Bytes, Error>,
+    },
 }
 
 /// A request, for a response or for a link.

@@ -46,7 +46,8 @@ impl Packer {
 
     fn finish(&mut self) {
         if !self.filling.is_empty() {
-            self.ready.push(Chunk { is_aligned: true, bytes: Bytes::copy_from_slice(&self.filling) });
+            self.ready
+                .push(Chunk { is_aligned: true, bytes: Bytes::copy_from_slice(&self.filling) });
             self.filling.clear();
         }
     }

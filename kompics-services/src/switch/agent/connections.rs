@@ -31,11 +31,12 @@ impl Agent {
     pub(super) fn admit(&mut self, cx: &mut Context<Self>, opened: Opened) {
         let Opened { stream, user, writer, .. } = opened;
         let rights = user.map(|id| self.tools.groups.rights(&User::with_id(id)));
-        let admitted = rights.ok_or("the kernel does not say who it is".into()).and_then(|rights| {
-            self.tools.groups.enter(&rights, ALL.as_bytes())?;
-            let crowded = || format!("this host has {TOOLS} tools already");
-            (self.connections.len() < TOOLS).then_some(rights).ok_or_else(crowded)
-        });
+        let admitted =
+            rights.ok_or("the kernel does not say who it is".into()).and_then(|rights| {
+                self.tools.groups.enter(&rights, ALL.as_bytes())?;
+                let crowded = || format!("this host has {TOOLS} tools already");
+                (self.connections.len() < TOOLS).then_some(rights).ok_or_else(crowded)
+            });
         match admitted {
             Ok(rights) => {
                 let (frames, phase) = (Frames::default(), Phase::Opened);
@@ -151,7 +152,8 @@ impl Agent {
     }
 
     pub(super) fn unblock(&mut self, stream: StreamId) {
-        if let Some(&Connection { phase: Phase::Serving(tool), .. }) = self.connections.get(&stream) {
+        if let Some(&Connection { phase: Phase::Serving(tool), .. }) = self.connections.get(&stream)
+        {
             self.tools.touch(tool).is_blocked = false;
         }
     }

@@ -56,6 +56,9 @@ impl Groups {
 
     pub(super) fn admit(&mut self, group: &str, member: &str) -> Result<(), Error> {
         let group = self.known(group)?;
+        if member.is_empty() || member.contains(',') {
+            return Err(Error::Invalid("a member is one user's name or number, or `*`".into()));
+        }
         self.list[group].members.push(member.into());
         Ok(())
     }

@@ -12,9 +12,11 @@ use kompics_protocols::broadcast::Broadcast;
 use super::Agent;
 use super::chunks::{Chunk, Packer, Unpacker};
 use super::seal::{Introduction, Seal, identity};
-use crate::switch::frames::{HEADER, Frames};
+use crate::switch::frames::{Frames, HEADER};
 use crate::switch::message::Parts;
-use crate::switch::multicast::{self, Contact, NackMulticast, Pressure, ReliableMulticast, Settings};
+use crate::switch::multicast::{
+    self, Contact, NackMulticast, Pressure, ReliableMulticast, Settings,
+};
 use crate::switch::wire::{self, Dispatch, NOTIFICATION};
 use crate::switch::{Gap, Key, Role};
 

@@ -60,7 +60,8 @@ impl Launcher {
         }
         let Some(process) = &mut self.process else {
             let process = self.command(socket).spawn();
-            self.process = Some(process.map_err(|error| format!("cannot run `{program}`: {error}"))?);
+            self.process =
+                Some(process.map_err(|error| format!("cannot run `{program}`: {error}"))?);
             (self.is_starting, self.waiting_since) = (true, Some(now));
             tracing::info!("started {}", self.tool.name);
             return Ok(());
@@ -91,7 +92,9 @@ impl Launcher {
 impl Agent {
     /// Sees to a tool, if it is static and not connected.
     pub(super) fn summon(&mut self, cx: &mut Context<Self>, id: ToolId) {
-        let Some(tool) = self.tools.get_mut(id).filter(|it| it.connection.is_none()) else { return };
+        let Some(tool) = self.tools.get_mut(id).filter(|it| it.connection.is_none()) else {
+            return;
+        };
         let Some(launcher) = tool.launcher.as_mut().filter(|it| !it.is_watched) else { return };
         let outcome = launcher.advance(&self.socket, tool.queue.len() > 0, cx.now());
         launcher.is_watched = outcome.is_err() || launcher.process.is_some();

@@ -25,7 +25,9 @@ use foldhash::HashMap;
 use kompics::prelude::*;
 use kompics_net::ProcessId;
 use kompics_net::sockets::Listener;
-use kompics_net::streams::{Close, Closed, Drained, Ended, Listen, SocketStreams, StreamId, Streams};
+use kompics_net::streams::{
+    Close, Closed, Drained, Ended, Listen, SocketStreams, StreamId, Streams,
+};
 
 use self::connections::Connection;
 use self::hosts::Hosts;
@@ -73,7 +75,8 @@ impl Agent {
     ) -> Result<impl FnOnce(&mut Scope) -> Self, Error> {
         let socket = socket.as_ref();
         let failure = |cause| Error::Invalid(format!("cannot use {}: {cause}", socket.display()));
-        let name = socket.to_str().ok_or_else(|| failure(std::io::Error::other("it is not UTF-8")))?;
+        let name =
+            socket.to_str().ok_or_else(|| failure(std::io::Error::other("it is not UTF-8")))?;
         let listener = Listener::bind(&format!("unix://{name}"));
         let listener = listener.map_err(|error| Error::Invalid(error.to_string()))?;
         fs::set_permissions(socket, Permissions::from_mode(0o666)).map_err(failure)?;
@@ -146,7 +149,7 @@ impl Component for Agent {
         cx.subscribe(&self.streams, |this, cx, Closed { stream, .. }| this.forget(cx, stream));
         self.hosts.iter().for_each(|hosts| hosts.subscribe(cx));
 
-        let flushes = cx.channel();
+        let flushes = cx.channel::<Flush>();
         cx.subscribe(&flushes, Self::flush);
         cx.upon(Self::needs_flush, move |this, cx| {
             this.is_flush_due = true;

@@ -59,7 +59,7 @@ impl Agent {
         {
             return Err("a request is malformed".into());
         }
-        let stamped = |bytes| Bytes::from([&self.tools[tool].stamp, bytes].concat());
+        let stamped = |bytes: &[u8]| Bytes::from([&self.tools[tool].stamp[..], bytes].concat());
         let (heading, message) = (stamped(parts.heading), stamped(&job.message));
         let job = Job { message, timeout: job.timeout.min(TIMEOUT), ..job };
 
@@ -171,7 +171,14 @@ impl Agent {
         }
     }
 
-    fn assign(&mut self, cx: &mut Context<Self>, provider: ToolId, host: ProcessId, id: u64, job: Job) {
+    fn assign(
+        &mut self,
+        cx: &mut Context<Self>,
+        provider: ToolId,
+        host: ProcessId,
+        id: u64,
+        job: Job,
+    ) {
         let Job { role, timeout, message, .. } = job;
         self.last_number += 1;
         let (ticket, timeout) = (self.last_number, timeout.min(TIMEOUT));

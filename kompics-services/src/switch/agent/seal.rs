@@ -10,12 +10,12 @@ use kompics_net::multicast::{Cast, Heard, Multicast};
 use kompics_net::{Deliver, Message, ProcessId, fingerprint};
 use kompics_protocols::broadcast::Broadcast;
 
+use crate::switch::Key;
 use crate::switch::cipher::{Cipher, random};
 use crate::switch::frames::put_value;
 use crate::switch::message::{put_name, take_name};
 use crate::switch::multicast::FairLossMulticast;
 use crate::switch::wire::{self, HOST_GREETING};
-use crate::switch::Key;
 
 /// Random bytes that give each start of an agent a key of its own.
 const SALT: usize = 16;
@@ -129,7 +129,10 @@ mod tests {
             let (system, key) = (System::with_workers(1), Key::new(&[secret; 32]).unwrap());
             let (above, below) = system.setup(|cx| {
                 let (below, names) = (cx.membrane::<Multicast>(), cx.channel());
-                (cx.provide(|port| Seal::new(port, below.uses(), names, host, key)), below.provides())
+                (
+                    cx.provide(|port| Seal::new(port, below.uses(), names, host, key)),
+                    below.provides(),
+                )
             });
             Self { system, above, below }
         }

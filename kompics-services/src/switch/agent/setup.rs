@@ -128,7 +128,7 @@ impl Setup {
         };
         for (_, interest) in &tool.interests {
             interest.check()?;
-            interest.group.as_deref().map(enter).transpose()?;
+            interest.group().map(enter).transpose()?;
         }
         let home = enter(&tool.group)?;
         self.tools.push(Enrolled { tool, rights, home, account });

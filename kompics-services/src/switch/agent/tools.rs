@@ -104,7 +104,8 @@ impl Tools {
     pub(super) fn disconnect(&mut self, id: ToolId) {
         let tool = &mut self[id];
         (tool.connection, tool.queue) = (None, Queue::default());
-        for (role, subject) in HashSet::from_iter(std::mem::take(&mut tool.registered).into_values())
+        for (role, subject) in
+            HashSet::from_iter(std::mem::take(&mut tool.registered).into_values())
         {
             let goes = |entry: &Entry| entry.tool == id && entry.id.is_some();
             self.indexes[role as usize].remove(subject.as_deref(), goes);
@@ -120,7 +121,7 @@ impl Tools {
         interest: Interest,
     ) -> Result<(), String> {
         interest.check().map_err(|error| error.to_string())?;
-        let named = interest.group.as_ref();
+        let named = interest.group();
         let group = named.map(|name| self.groups.enter(&self[tool].rights, name.as_bytes()));
         let group = group.transpose()?.unwrap_or(self[tool].home);
         if let Some(id) = id {
@@ -164,7 +165,9 @@ impl Tools {
     ) -> Result<ToolId, Error> {
         let (group, mut adequate) = (self.groups.find(message.group), Vec::new());
         let (group, index) = (group.ok_or(Error::NoProvider)?, &self.indexes[role as usize]);
-        index.visit(&self.groups, group, message, |id| adequate.extend(is_eligible(id).then_some(id)));
+        index.visit(&self.groups, group, message, |id| {
+            adequate.extend(is_eligible(id).then_some(id))
+        });
         let failure = if adequate.is_empty() { Error::NoProvider } else { Error::Busy };
         adequate.retain(|id| !self[*id].queue.is_full() && self[*id].unanswered.len() < UNANSWERED);
         let rank = |tool: &Tool| (tool.connection.is_none(), tool.unanswered.len(), tool.latest);

@@ -144,7 +144,20 @@ impl<M: Message> NackMulticast<M> {
     ) -> Self {
         let (is_congested, is_superseded, peers, reports, timer) = Default::default();
         let (outbox, pause) = (Outbox::new(), Duration::MAX);
-        Self { me, incarnation, settings, outbox, is_congested, is_superseded, peers, reports, timer, pause, rm, flm }
+        Self {
+            me,
+            incarnation,
+            settings,
+            outbox,
+            is_congested,
+            is_superseded,
+            peers,
+            reports,
+            timer,
+            pause,
+            rm,
+            flm,
+        }
     }
 
     pub(super) fn with_settings(
@@ -221,7 +234,9 @@ impl<M: Message> NackMulticast<M> {
         let view = report.views.into_iter().find(|view| view.of == self.me);
         if view.as_ref().is_some_and(|view| view.incarnation > self.incarnation) {
             if !std::mem::replace(&mut self.is_superseded, true) {
-                tracing::error!("this host is ignored: another has its name, or its clock went back");
+                tracing::error!(
+                    "this host is ignored: another has its name, or its clock went back"
+                );
             }
             return false;
         }

@@ -83,7 +83,8 @@ impl Event {
             Arrival::Response(message) => Self::Response(message),
             Arrival::Notice(Notice::Gap(gap)) => Self::Gap(gap),
             Arrival::Notice(Notice::Request { ticket, timeout, message, link }) => {
-                let (deadline, message) = (Instant::now() + timeout.min(TIMEOUT), Vec::from(message));
+                let (deadline, message) =
+                    (Instant::now() + timeout.min(TIMEOUT), Vec::from(message));
                 let request = Request { ticket, deadline, message: Delivery(message.into()) };
                 match link {
                     Some(address) => Self::Link(LinkRequest { request, address }),

@@ -85,7 +85,8 @@ impl Line {
         deadline: Option<Instant>,
         set: fn(&UnixStream, Option<Duration>) -> io::Result<()>,
     ) -> io::Result<()> {
-        if std::mem::replace(&mut self.is_timed[direction], deadline.is_some()) || deadline.is_some()
+        if std::mem::replace(&mut self.is_timed[direction], deadline.is_some())
+            || deadline.is_some()
         {
             set(&self.stream, deadline.map(time_until))?;
         }

@@ -81,7 +81,12 @@ impl Tool {
     }
 
     /// Like [`link`](Self::link), but only to `TOOL`, `TOOL@HOST` or `@HOST`.
-    pub fn link_to(&mut self, tool: &str, message: &Message, timeout: Duration) -> Result<Link, Error> {
+    pub fn link_to(
+        &mut self,
+        tool: &str,
+        message: &Message,
+        timeout: Duration,
+    ) -> Result<Link, Error> {
         self.dial(Some(tool), message, timeout)
     }
 
@@ -110,7 +115,12 @@ impl Tool {
         Err(Error::TimedOut)
     }
 
-    fn dial(&mut self, tool: Option<&str>, message: &Message, timeout: Duration) -> Result<Link, Error> {
+    fn dial(
+        &mut self,
+        tool: Option<&str>,
+        message: &Message,
+        timeout: Duration,
+    ) -> Result<Link, Error> {
         let deadline = Instant::now() + timeout.min(TIMEOUT);
         let response = self.ask(Role::Acceptor, tool, message, timeout)?;
         let Invitation { address, secret } = wire::decode(response.body()).map_err(Error::Link)?;
@@ -118,7 +128,8 @@ impl Tool {
         let stream = stream.map_err(|error| Error::Link(format!("{address}: {error}")))?;
         stream.set_nodelay(true).map_err(broken)?;
         let stream = Arc::new(stream);
-        let mut link = Link(LinkSender::new(&stream, &secret, 0), LinkReceiver::new(&stream, &secret, 1));
+        let mut link =
+            Link(LinkSender::new(&stream, &secret, 0), LinkReceiver::new(&stream, &secret, 1));
         link.send([]).map(|()| link)
     }
 }

@@ -107,7 +107,7 @@ impl Tool {
     /// Any of the four above. The interest is in force when it returns.
     pub fn register(&mut self, role: Role, interest: Interest) -> Result<Registration, Error> {
         interest.check()?;
-        self.session.check_member(interest.group.as_deref())?;
+        self.session.check_member(interest.group())?;
         if self.session.interests.len() >= INTERESTS {
             return Err(Error::Invalid(format!("a tool has at most {INTERESTS} interests")));
         }

@@ -104,8 +104,11 @@ impl Session {
         loop {
             match self.read(deadline)? {
                 Ok(event) => self.kept.push(event),
-                Err(notice) if let Some(wanted) = pick(notice) => return Ok(wanted),
-                Err(_) => {}
+                Err(notice) => {
+                    if let Some(wanted) = pick(notice) {
+                        return Ok(wanted);
+                    }
+                }
             }
             // A flood of events must not put it off.
             if has_passed(deadline) {
@@ -122,7 +125,8 @@ impl Session {
         loop {
             // The news of a reconnection waits until it is true.
             let is_connected = self.line.is_some();
-            let is_ready = |it: &mut Event| is_connected || !matches!(it, Event::Gap(Gap::Reconnected));
+            let is_ready =
+                |it: &mut Event| is_connected || !matches!(it, Event::Gap(Gap::Reconnected));
             if let Some(event) = self.kept.pop_if(is_ready) {
                 return Ok(Some(event));
             }
@@ -179,9 +183,15 @@ impl Session {
             Error::Unreachable(format!("no agent answers on {}: {why}", socket.display()))
         };
         let mut bytes = TOOL_GREETING.to_vec();
-        put_control(&mut bytes, &Call::Hello { name: self.name.clone(), group: self.group.clone() });
+        put_control(
+            &mut bytes,
+            &Call::Hello { name: self.name.clone(), group: self.group.clone() },
+        );
         for (&id, (role, interest)) in &self.interests {
-            put_control(&mut bytes, &Call::Register { id, role: *role, interest: interest.clone() });
+            put_control(
+                &mut bytes,
+                &Call::Register { id, role: *role, interest: interest.clone() },
+            );
         }
         put_control(&mut bytes, &Call::Confirm);
 

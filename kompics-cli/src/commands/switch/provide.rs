@@ -1,0 +1,111 @@
+//! `switch provide`.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+
+use kompics_services::switch::limits::BODY_BYTES;
+use kompics_services::switch::{Event, LinkRequest, Request, Role, Tool};
+
+use super::{Outcome, Seat, pump};
+
+/// Answer the requests that match, one at a time, by running a program for each
+#[derive(clap::Args)]
+pub(super) struct Provide {
+    /// As for `listen`
+    #[arg(required = true, value_name = "INTEREST")]
+    interests: Vec<String>,
+    /// Accept direct links in place of requests, and join each to a run of the program
+    #[arg(long)]
+    link: bool,
+    /// The program and its arguments. It reads the body and writes the response, or fails to refuse.
+    /// KOMPICS_SUBJECT, KOMPICS_USER and KOMPICS_FIELD_name are in its environment
+    #[arg(last = true, required = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    seat: Seat,
+}
+
+impl Provide {
+    pub(super) fn execute(self) -> Outcome {
+        let role = if self.link { Role::Acceptor } else { Role::Provider };
+        let mut tool = self.seat.register("provide", role, &self.interests)?;
+        loop {
+            let served = match tool.receive()? {
+                Event::Request(request) => match self.run(&request) {
+                    Ok(response) => tool.respond(request, response),
+                    Err(why) => tool.refuse(request, why),
+                },
+                Event::Link(request) => self.link(&mut tool, request),
+                Event::Gap(gap) => Ok(tracing::warn!("gap: {gap}")),
+                _ => Ok(()),
+            };
+            // It costs that request only.
+            if let Err(error) = served {
+                tracing::warn!("{error}");
+            }
+        }
+    }
+
+    fn run(&self, request: &Request) -> Result<Vec<u8>, String> {
+        let mut child = self.spawn(request)?;
+        let (mut input, output) = pipes(&mut child);
+        let (body, (sender, response)) = (request.body().to_vec(), mpsc::channel());
+        // The program need not read it.
+        thread::spawn(move || input.write_all(&body));
+        thread::spawn(move || sender.send(pump::read_body(output)));
+        let response = match response.recv_timeout(request.time_left()) {
+            Ok(Ok(response)) if response.len() <= BODY_BYTES => Ok(response),
+            Ok(Ok(_)) => Err(format!("a response has at most {} MiB", BODY_BYTES >> 20)),
+            Ok(Err(error)) => Err(error.to_string()),
+            Err(_) => Err("it took too long".into()),
+        };
+        if response.is_err() {
+            // It may have ended by itself.
+            let _ = child.kill();
+        }
+        let status = child.wait().map_err(|error| error.to_string())?;
+        let failure = || format!("`{}` ended with {status}", self.command[0].display());
+        response.and_then(|response| status.success().then_some(response).ok_or_else(failure))
+    }
+
+    fn link(
+        &self,
+        tool: &mut Tool,
+        request: LinkRequest,
+    ) -> Result<(), kompics_services::switch::Error> {
+        let mut child = match self.spawn(&request) {
+            Ok(child) => child,
+            Err(why) => return tool.refuse(request, why),
+        };
+        let ((input, output), link) = (pipes(&mut child), tool.accept(request));
+        let accepted = link.as_ref().map(drop).map_err(Clone::clone);
+        thread::spawn(move || {
+            if !link.is_ok_and(|link| pump::both_ways(link, output, input).is_ok()) {
+                let _ = child.kill();
+            }
+            child.wait()
+        });
+        accepted
+    }
+
+    fn spawn(&self, request: &Request) -> Result<Child, String> {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.env_remove(Tool::NAME_VARIABLE);
+        command.env("KOMPICS_SUBJECT", request.subject()).env("KOMPICS_USER", request.user());
+        // Of two with one name, the first counts.
+        for (name, value) in Vec::from_iter(request.fields()).into_iter().rev() {
+            command.env(format!("KOMPICS_FIELD_{name}"), value);
+        }
+        command
+            .spawn()
+            .map_err(|error| format!("cannot run `{}`: {error}", self.command[0].display()))
+    }
+}
+
+fn pipes(child: &mut Child) -> (std::process::ChildStdin, std::process::ChildStdout) {
+    child.stdin.take().zip(child.stdout.take()).expect("both are piped")
+}
