@@ -16,6 +16,7 @@
 mod fair_loss;
 mod inbox;
 mod outbox;
+mod packet;
 mod properties;
 mod protocol;
 mod settings;
@@ -30,7 +31,8 @@ use kompics_check::{
 };
 use kompics_net::{Deliver, Message, ProcessId};
 use kompics_protocols::broadcast::Broadcast;
-pub use protocol::{NackMulticast, Packet};
+pub use packet::Packet;
+pub use protocol::NackMulticast;
 pub use settings::Settings;
 
 /// Each other process delivers a sender's messages in order, and is told of any that it has to leave

@@ -7,11 +7,14 @@ use kompics::prelude::*;
 use kompics_check::{Algorithm, Layers, Model};
 use kompics_net::{Deliver, Message, ProcessId};
 use kompics_protocols::broadcast::Broadcast;
-use serde::{Deserialize, Serialize};
 
 use super::inbox::{Inbox, Step};
 use super::outbox::Outbox;
+use super::packet::{Content, Packet, Report, View};
 use super::{Contact, FairLossMulticast, Gap, Pressure, ReliableMulticast, Settings};
+
+/// A report on so many processes fits in a datagram, even if each has a whole window missing.
+const MOST_VIEWS: usize = 255;
 
 /// Multicast with sequence numbers and negative acknowledgements. With no loss, a message costs one
 /// multicast, however many processes receive it.
@@ -29,8 +32,8 @@ pub struct NackMulticast<M> {
     settings: Settings,
     outbox: Outbox<M>,
     is_congested: bool,
-    /// Whether a peer has been found to know a later incarnation of this process.
-    is_superseded: bool,
+    /// What the log has been told last, which each report would otherwise repeat.
+    complaint: &'static str,
     /// None is ever forgotten, or its old packets would look new.
     peers: BTreeMap<ProcessId, Peer<M>>,
     reports: u64,
@@ -39,40 +42,6 @@ pub struct NackMulticast<M> {
     pause: Duration,
     rm: Provides<ReliableMulticast<M>>,
     flm: Uses<FairLossMulticast<Packet<M>>>,
-}
-
-/// What [`NackMulticast`] sends.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Packet<M> {
-    incarnation: u64,
-    content: Content<M>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Content<M> {
-    Data { number: u64, message: M },
-    Report(Report),
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Report {
-    serial: u64,
-    sent: u64,
-    /// Its sender's window is full, and everybody is to report.
-    is_blocked: bool,
-    views: Vec<View>,
-}
-
-/// The part of a report that is for one process.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct View {
-    of: ProcessId,
-    incarnation: u64,
-    /// The first of the reporter's messages that this process may still have.
-    floor: u64,
-    /// The first of this process's messages that the reporter lacks, once it knows where to begin.
-    next: Option<u64>,
-    missing: Vec<u64>,
 }
 
 struct Peer<M> {
@@ -142,7 +111,7 @@ impl<M: Message> NackMulticast<M> {
         incarnation: u64,
         settings: Settings,
     ) -> Self {
-        let (is_congested, is_superseded, peers, reports, timer) = Default::default();
+        let (is_congested, complaint, peers, reports, timer) = Default::default();
         let (outbox, pause) = (Outbox::new(), Duration::MAX);
         Self {
             me,
@@ -150,7 +119,7 @@ impl<M: Message> NackMulticast<M> {
             settings,
             outbox,
             is_congested,
-            is_superseded,
+            complaint,
             peers,
             reports,
             timer,
@@ -233,11 +202,7 @@ impl<M: Message> NackMulticast<M> {
         (peer.serial, peer.reported) = (report.serial, now);
         let view = report.views.into_iter().find(|view| view.of == self.me);
         if view.as_ref().is_some_and(|view| view.incarnation > self.incarnation) {
-            if !std::mem::replace(&mut self.is_superseded, true) {
-                tracing::error!(
-                    "this host is ignored: another has its name, or its clock went back"
-                );
-            }
+            self.complain("this host is ignored: another has its name, or its clock went back");
             return false;
         }
         let Some(view) = view.filter(|view| view.incarnation == self.incarnation) else {
@@ -320,9 +285,19 @@ impl<M: Message> NackMulticast<M> {
                 views.push(View { of, incarnation: peer.incarnation, floor, next, missing });
             }
         }
+        if views.len() > MOST_VIEWS {
+            self.complain("there are more than 256 hosts, and some are left out");
+            views.truncate(MOST_VIEWS);
+        }
         self.reports += 1;
         let report = Report { serial: self.reports, sent: self.outbox.sent, is_blocked, views };
         self.send(cx, Content::Report(report));
+    }
+
+    fn complain(&mut self, complaint: &'static str) {
+        if std::mem::replace(&mut self.complaint, complaint) != complaint {
+            tracing::error!("{complaint}");
+        }
     }
 
     fn send(&self, cx: &mut Context<Self>, content: Content<M>) {
