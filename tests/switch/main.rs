@@ -7,5 +7,6 @@ mod files;
 mod links;
 mod notifications;
 mod on_demand;
+mod replay;
 mod requests;
 mod support;
