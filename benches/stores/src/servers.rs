@@ -2,7 +2,7 @@
 
 use std::net::{SocketAddr, TcpListener};
 use std::process::{Child, Command, Stdio};
-use std::{env, fs, io};
+use std::{env, io};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -34,15 +34,7 @@ impl Servers {
 
     /// The user and system time of all three.
     pub fn cpu_seconds(&self) -> Result<f64> {
-        let mut ticks = 0;
-        for child in &self.children {
-            let status = fs::read_to_string(format!("/proc/{}/stat", child.id()))?;
-            let (_, fields) = status.rsplit_once(") ").context("the status has no name")?;
-            for field in fields.split(' ').skip(11).take(2) {
-                ticks += field.parse::<u64>()?;
-            }
-        }
-        Ok(ticks as f64 / rustix::param::clock_ticks_per_second() as f64)
+        Ok(self.children.iter().map(workloads::cpu_seconds_of).sum())
     }
 }
 

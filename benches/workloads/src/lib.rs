@@ -11,6 +11,7 @@ pub mod lifecycle;
 pub mod network;
 pub mod replication;
 pub mod simulation;
+pub mod switch;
 pub mod timers;
 
 mod batch;
@@ -20,7 +21,7 @@ mod trial;
 mod workload;
 
 pub use contender::{Contender, OURS, Offer, Run, serve};
-pub use trial::{Latency, Measurement, Trial};
+pub use trial::{Latency, Measurement, Trial, cpu_seconds_of};
 pub use workload::{Metric, Rival, Size, Spec, Workload};
 
 /// The sum of `0..count`, on which most checksums are built.

@@ -1,6 +1,6 @@
 //! One measurement: its clocks, its memory and its checksum.
 
-use std::{fmt, fs, str::FromStr, thread, time::Duration};
+use std::{fmt, fs, process::Child, str::FromStr, thread, time::Duration};
 
 use rustix::time::{ClockId, clock_gettime};
 
@@ -79,6 +79,16 @@ impl Trial {
             tally.wait()
         })
     }
+}
+
+/// The user and system time of another process, such as a server.
+pub fn cpu_seconds_of(process: &Child) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{}/stat", process.id()));
+    let status = status.expect("measuring another process needs Linux");
+    let (_, fields) = status.rsplit_once(") ").expect("the status has a name");
+    let times = fields.split(' ').skip(11).take(2);
+    let ticks: f64 = times.map(|ticks| ticks.parse::<f64>().expect("it is a number")).sum();
+    ticks / rustix::param::clock_ticks_per_second() as f64
 }
 
 /// Asks the kernel and not the C library, whose clocks MadSim replaces with simulated ones.

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::{flow, history, lifecycle, network, replication, simulation, timers};
+use crate::{flow, history, lifecycle, network, replication, simulation, switch, timers};
 
 /// One thing to measure. Its *size* is the one number that scales it.
 ///
@@ -57,6 +57,16 @@ pub enum Workload {
     /// Checks a linearizable history of 100,000 gets and puts, by 50 busy clients on 100 keys.
     /// Counts operations.
     Lin,
+    /// One tool sends a million notifications of 200 bytes through a server to one other tool, then as
+    /// many to two, to three and to four. Each tool has two interests, which the notifications match in
+    /// turn. A burst ends when all its tools have all of it. Counts notifications sent.
+    Switch,
+    /// As `Switch`, with the 5,000 in each burst that the message switcher's paper has.
+    Switch5000,
+    /// Only the burst of `Switch` to one tool.
+    Switch1,
+    /// Only the burst of `Switch` to four tools.
+    Switch4,
     /// Three processes of a replicated store sync to one disk. 1,000 clients of the leader each wait
     /// for one write at a time, until 50,000 new keys have values of 1 KiB. Counts writes.
     Kv,
@@ -128,6 +138,10 @@ impl Workload {
         Self::Smr1000,
         Self::Smr1,
         Self::Lin,
+        Self::Switch,
+        Self::Switch5000,
+        Self::Switch1,
+        Self::Switch4,
         Self::Kv,
     ];
 
@@ -147,6 +161,10 @@ impl Workload {
             |name, targets| rate(name, targets, simulation::operations(self), simulation::checksum);
         let replication = |name, targets| {
             rate(name, targets, replication::operations(self), replication::checksum)
+        };
+        let switch = |name, size| Spec {
+            size: Size::Fixed(size),
+            ..rate(name, &[(2, 2.0)], switch::audiences(self).len() as u64, switch::checksum)
         };
         let lifecycle = |name, targets| Spec {
             size: Size::Fixed(lifecycle::COMPONENTS),
@@ -178,6 +196,10 @@ impl Workload {
             Self::SimFresh => simulation("sim-fresh", &[(1, 3.0)]),
             Self::Smr1000 => replication("smr-1000", &[(1, 2.0)]),
             Self::Smr1 => replication("smr-1", &[(1, 1.0)]),
+            Self::Switch => switch("switch", 1_000_000),
+            Self::Switch5000 => switch("switch-5000", 5000),
+            Self::Switch1 => switch("switch-1", 1_000_000),
+            Self::Switch4 => switch("switch-4", 1_000_000),
             Self::Lin => Spec {
                 size: Size::Fixed(history::OPERATIONS),
                 ..rate("lin", &[(1, 2.0)], 1, |_, _| true.into())
@@ -202,7 +224,9 @@ impl FromStr for Workload {
     fn from_str(name: &str) -> Result<Self, String> {
         Self::ALL.iter().copied().find(|workload| workload.spec().name == name).ok_or_else(|| {
             let names: Vec<_> = Self::ALL.iter().map(|workload| workload.spec().name).collect();
-            format!("no workload is called `{name}`; there are {}", names.join(", "))
+            // If LLVM knows how many there are, it takes exponential time over this sum of lengths.
+            let names = std::hint::black_box(names).join(", ");
+            format!("no workload is called `{name}`; there are {names}")
         })
     }
 }
