@@ -25,6 +25,35 @@ fn timers_fire_in_the_order_of_their_deadlines_and_never_early() {
 }
 
 #[test]
+fn each_of_many_timers_runs_its_own_handler_or_drops_it() {
+    on_both(|system| {
+        let (log, token) = (Log::new(), std::sync::Arc::new(()));
+        let held = token.clone();
+        system.create(script(move |cx| {
+            for number in 0..300_i32 {
+                let held = held.clone();
+                let held = move |value| {
+                    drop(held);
+                    value
+                };
+                let timer = match number % 2 {
+                    0 => cx.after(MILLISECOND, move |_, _| log.push(held(number))),
+                    _ => cx.after(MILLISECOND, move |_, _| log.push(held(-number))),
+                };
+                if number % 3 == 0 {
+                    cx.cancel(timer);
+                }
+            }
+        }));
+        system.run_until(|| log.len() == 200);
+        let kept = (0..300).filter(|number| number % 3 > 0);
+        let expected: Vec<_> = kept.map(|n| if n % 2 == 0 { n } else { -n }).collect();
+        assert_eq!(log.take(), expected);
+        assert_eq!(std::sync::Arc::strong_count(&token), 1);
+    });
+}
+
+#[test]
 fn an_earlier_timer_overtakes_one_that_is_already_set() {
     on_both(|system| {
         let (input, log) = (system.channel::<u64>(), Log::new());

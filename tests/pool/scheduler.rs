@@ -194,6 +194,38 @@ fn timers_are_served_while_every_worker_is_stuck() {
 }
 
 #[test]
+fn a_delay_begins_when_its_handler_returns_or_flushes() {
+    on_pool(1, |system| {
+        let log = Log::new();
+        system.create(Script::default().on_start(move |cx| {
+            cx.after(2 * MILLISECOND, move |_, _| log.push("flushed"));
+            cx.flush();
+            cx.after(MILLISECOND, move |_, _| log.push("long"));
+            compute_for(3 * MILLISECOND);
+            cx.after(Duration::ZERO, move |_, _| log.push("short"));
+        }));
+        wait_until(|| log.len() == 3);
+        assert_eq!(log.take(), ["flushed", "short", "long"]);
+    });
+}
+
+#[test]
+fn the_trigger_of_one_timer_does_not_wait_for_the_next() {
+    on_pool(2, |system| {
+        let (output, seen) = recorded_channel(system);
+        system.create(script(move |cx| {
+            for number in 0..20 {
+                cx.after(Duration::ZERO, move |_, cx| {
+                    wait_until(|| seen.len() as u64 == number);
+                    cx.trigger(&output, number);
+                });
+            }
+        }));
+        wait_until(|| seen.len() == 20);
+    });
+}
+
+#[test]
 fn a_pool_runs_its_members_and_their_children_on_its_own_threads() {
     on_pool(1, |system| {
         let workers = Log::new();

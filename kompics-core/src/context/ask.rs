@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::model::handle_traits;
 use crate::runtime::arena::Id;
 use crate::runtime::body::state_of;
-use crate::runtime::timers::{Action, Notice};
+use crate::runtime::timers::Notice;
 use crate::{AnyEvent, Carries, Component, Context, Error, Event, Outcome, Scope, Sink, Timer};
 
 /// The way back to whoever asked. A request carries one, and the answer reaches the asker only.
@@ -65,10 +65,10 @@ impl<C: Component> Context<'_, C> {
         timeout: Duration,
         handler: impl FnOnce(&mut C, &mut Context<C>, Result<A, Error>) -> R + Send + 'static,
     ) -> Reply<A> {
-        let action = Action::Once(Box::new(|state, scope, answer| {
+        let action = self.own.rare().timers.once(|state, scope, answer| {
             let answer = answer.and_then(|answer| answer.take().ok()).ok_or(Error::Timeout);
             handler(state_of(state), &mut Context::new(scope), answer).into_result()
-        }));
+        });
         Reply { awaited: self.wait(Some(timeout), action), answer: PhantomData }
     }
 }

@@ -55,9 +55,10 @@ impl Scope<'_> {
     }
 
     /// Publishes what has been triggered so far, and lets idle workers handle it while this
-    /// handler goes on.
+    /// handler goes on. The delays of its timers so far begin too.
     pub fn flush(&mut self) {
         self.publish_outbox();
+        self.start_timers();
         self.offer_next();
     }
 

@@ -11,7 +11,9 @@ use crate::{Component, Context, Outcome};
 /// Something that a component waits for, and can [cancel](Context::cancel): a timer, a reply or a
 /// future.
 ///
-/// A timeout takes its turn among the component's events: what arrived before it is handled first.
+/// Like a trigger, a delay takes effect when the handler returns or [flushes](crate::Scope::flush),
+/// so a request and its timeout begin together. A timeout takes its turn among the component's
+/// events: what arrived before it is handled first.
 ///
 /// ```
 /// # extern crate kompics_core as kompics;
@@ -40,9 +42,9 @@ impl<C: Component> Context<'_, C> {
         delay: Duration,
         handler: impl FnOnce(&mut C, &mut Context<C>) -> R + Send + 'static,
     ) -> Timer {
-        let action = Action::Once(Box::new(|state, scope, _| {
+        let action = self.own.rare().timers.once(|state, scope, _| {
             handler(state_of(state), &mut Context::new(scope)).into_result()
-        }));
+        });
         self.wait(Some(delay), action)
     }
 
@@ -68,7 +70,7 @@ impl<C: Component> Context<'_, C> {
     /// If the timer is another component's.
     pub fn cancel(&mut self, timer: Timer) {
         assert!(timer.owner == self.own.id, "the timer belongs to another component");
-        self.own.rare().timers.remove(timer.ticket);
+        self.own.rare().timers.cancel(timer.ticket);
     }
 
     pub(super) fn next_timer(&mut self) -> Timer {
@@ -76,7 +78,6 @@ impl<C: Component> Context<'_, C> {
     }
 
     pub(super) fn wait(&mut self, delay: Option<Duration>, action: Action) -> Timer {
-        let deadline = delay.map(|delay| self.world.alarms.now() + nanos(delay));
-        Timer { owner: self.own.id, ticket: self.own.rare().timers.add(deadline, action) }
+        Timer { owner: self.own.id, ticket: self.own.rare().timers.add(delay.map(nanos), action) }
     }
 }

@@ -39,7 +39,7 @@ impl AnyEvent {
 
 impl Clone for AnyEvent {
     fn clone(&self) -> Self {
-        Self(self.0.copy(0..1, &mut Spares::default()))
+        Self(self.0.copy(1, &mut Spares::default()))
     }
 }
 

@@ -6,14 +6,16 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use crate::runtime::activation::activate;
-use crate::runtime::alarms::{NEVER, nanos};
+use crate::runtime::activation::{Running, activate};
+use crate::runtime::alarms::{NEVER, Nanos, nanos};
+use crate::runtime::arena::Id;
+use crate::runtime::batch::Batch;
 use crate::runtime::body::Body;
 use crate::runtime::dead_letters::drop_quietly;
 use crate::runtime::local::Local;
 use crate::runtime::routing::Routing;
 use crate::runtime::world::{Executor, World};
-use crate::{Config, Fault, Handle, Scope};
+use crate::{Carries, Config, Event, Fault, Handle, Scope, Sink, Source};
 
 /// The simulator around a [`ManualSystem`]. Components reach it through [`Scope::host`].
 pub trait Host: Any {
@@ -90,6 +92,24 @@ impl ManualSystem {
         })
     }
 
+    /// Publishes one event, as a `setup` that triggers it would, but faster.
+    #[inline]
+    pub fn publish<S: Sink, E: Event, Which>(&mut self, host: &mut dyn Host, sink: &S, event: E)
+    where
+        S::Events: Carries<E, Which>,
+    {
+        let batch = Local::with(|local| local.spares.single(sink.sink().id, event));
+        match self.handle.0.wake_lone(batch) {
+            Ok(body) => self.ready.push_back(body),
+            Err(batch) => self.publish_slowly(host, batch),
+        }
+    }
+
+    #[inline(never)]
+    fn publish_slowly(&mut self, host: &mut dyn Host, batch: Batch) {
+        self.setup(host, |scope| scope.publish_or_fault(batch));
+    }
+
     #[inline]
     fn collect(&mut self, local: &mut Local) {
         if local.ready.len() > 1 {
@@ -123,11 +143,49 @@ impl ManualSystem {
     /// If fewer components are [`ready`](Self::ready).
     #[inline]
     pub fn step(&mut self, ready: usize, host: &mut dyn Host) {
+        self.step_and_divert(ready, host, |_, batch| Some(batch));
+    }
+
+    /// As [`step`](Self::step), but if all that the system then has left to do is one `E` on
+    /// `channel`, `serve` may do the subscriber's work on it, which saves a step. What it gives back
+    /// is published.
+    #[inline]
+    pub fn step_and_serve<H: Host, S: Source, E: Event, Which>(
+        &mut self,
+        ready: usize,
+        host: &mut H,
+        channel: &S,
+        serve: impl FnOnce(&mut H, E) -> Option<E>,
+    ) where
+        S::Events: Carries<E, Which>,
+    {
+        let (channel, is_alone) = (channel.source().id, self.ready.len() == 1);
+        self.step_and_divert(ready, host, |running, mut batch| {
+            let is_one = batch.channel() == channel && batch.len() == 1;
+            if !(is_alone && is_one && running.leaves_only(channel)) {
+                return Some(batch);
+            }
+            let Some(event) = batch.typed().and_then(|mut one| one.pop()) else {
+                return Some(batch);
+            };
+            running.scope.local.spares.keep(batch);
+            let refused = serve(running.scope.host().expect("it was given"), event)?;
+            Some(running.scope.local.spares.single(channel, refused))
+        });
+    }
+
+    #[inline]
+    fn step_and_divert(
+        &mut self,
+        ready: usize,
+        host: &mut dyn Host,
+        divert: impl FnOnce(&mut Running, Batch) -> Option<Batch>,
+    ) {
         let body = if ready == 0 { self.ready.pop_front() } else { self.ready.remove(ready) };
         let body = body.expect("no such component is ready");
         Local::with(|local| {
             (local.budget, local.tick) = (1, 0);
-            let still_ready = activate(&self.handle.0, local, Some(host), body);
+            let still_ready = activate(&self.handle.0, local, Some(host), body, divert);
             self.collect(local);
             if let Some(body) = still_ready {
                 self.ready.push_back(body);
@@ -143,14 +201,19 @@ impl ManualSystem {
     }
 
     /// Moves the clock forward, and queues the timeouts that are due.
-    #[inline]
+    #[inline(always)]
     pub fn advance_to(&mut self, time: Duration, host: &mut dyn Host) {
         let alarms = &self.handle.0.alarms;
         let now = alarms.now().max(nanos(time));
         alarms.virtual_now.store(now, Relaxed);
         if alarms.earliest() <= now {
-            self.setup(host, |scope| scope.ring_alarms(now));
+            self.ring_alarms(now, host);
         }
+    }
+
+    #[inline(never)]
+    fn ring_alarms(&mut self, now: Nanos, host: &mut dyn Host) {
+        self.setup(host, |scope| scope.ring_alarms(now));
     }
 
     /// `Some` once the system has ended, with the fault that ended it, if any.
@@ -162,6 +225,19 @@ impl ManualSystem {
     }
 }
 
+impl Running<'_> {
+    /// Whether the channel is plain, with one subscriber, and this step has left no other work.
+    #[inline]
+    fn leaves_only(&self, channel: Id) -> bool {
+        let Scope { world, local, .. } = &self.scope;
+        local.ready.is_empty()
+            && self.cell.depth() == 0
+            && !self.scope.own.chores
+            && !self.cell.attention.load(Relaxed)
+            && world.lone(channel).is_some()
+    }
+}
+
 impl Drop for ManualSystem {
     fn drop(&mut self) {
         let world = self.handle.0.clone();
@@ -170,7 +246,7 @@ impl Drop for ManualSystem {
         // Whatever holds user values may hold a handle, which would keep the system alive.
         let mut remains = Vec::new();
         for (index, cell) in world.components.iter() {
-            let tenant = crate::runtime::arena::Id::new(index, cell.lock().generation);
+            let tenant = Id::new(index, cell.lock().generation);
             remains.push(cell.vacate(tenant));
         }
         self.ready.drain(..).for_each(drop_quietly);

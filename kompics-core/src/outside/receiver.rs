@@ -227,7 +227,7 @@ impl<E> Drop for Receiver<E> {
                     scope.own.id,
                 );
             }
-            scope.end(self.outlet.id, Ending::Destroy)
+            scope.end(self.outlet.id, Ending::Destroy);
         });
     }
 }

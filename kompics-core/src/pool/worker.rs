@@ -81,7 +81,7 @@ fn run(world: &World, seat: Seat) {
         };
         (local.tick, local.budget) = (world.alarms.tick.load(Relaxed), TURN);
         unfinished = loop {
-            let still_ready = activate(world, &mut local, None, body);
+            let still_ready = activate(world, &mut local, None, body, |_, batch| Some(batch));
             let Some(still_ready) = still_ready else {
                 match local.next.take() {
                     Some(next) if local.budget > 0 => body = next,
@@ -131,6 +131,12 @@ impl Seat {
     /// Queues a component where an idle worker can take it.
     pub(crate) fn offer(&self, body: Box<Body>) {
         self.deque.push(body);
+        self.call_for_help();
+    }
+
+    /// As `offer`, for many components and one wake-up, which the woken worker passes on.
+    pub(crate) fn offer_all(&self, bodies: impl Iterator<Item = Box<Body>>) {
+        bodies.for_each(|body| self.deque.push(body));
         self.call_for_help();
     }
 

@@ -3,17 +3,18 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use tracing::Span;
 use tracing::level_filters::LevelFilter;
-use tracing::span::EnteredSpan;
 
 use super::arena::Id;
-use super::batch::{Batch, LONGEST};
+use super::batch::Batch;
 use super::body::{Body, Instance, Own};
 use super::lifecycle::Next;
 use super::local::Local;
 use super::mailbox::{Cell, Fetched};
+use super::pace::Pace;
 use super::subscriptions::Stint;
 use super::world::World;
 use crate::model::fault::Site;
@@ -26,60 +27,41 @@ pub(crate) struct Running<'a> {
     pub(crate) instance: &'a mut Instance,
 }
 
-/// How many handlers may run before their triggers are published. It starts at one, and grows only
-/// while they are measured to be short, so that no consumer waits for a slow producer's batch.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Pace {
-    doublings: u8,
-    /// A clock tick fell in the last stride, so its handlers may have become slow.
-    doubted: bool,
-}
-
-impl Pace {
-    const SHORT: Duration = Duration::from_micros(20);
-
-    #[inline]
-    fn stride(self) -> usize {
-        1 << self.doublings
-    }
-
-    #[inline]
-    fn wants_measuring(self, waiting: usize) -> bool {
-        waiting > 1 && (self.doubted || (waiting > self.stride() && self.stride() < LONGEST))
-    }
-
-    fn measured(&mut self, handlers: usize, took: Duration) {
-        self.doubted = false;
-        if took > 4 * Self::SHORT {
-            let fitting = handlers as u128 * Self::SHORT.as_nanos() / took.as_nanos();
-            self.doublings = fitting.max(1).ilog2() as u8;
-        } else if took < Self::SHORT && handlers >= self.stride() && self.stride() < LONGEST {
-            self.doublings += 1;
-        }
-    }
-}
-
 /// Runs a component until it rests or `local.budget` is spent. Returns it if it is still ready.
+///
+/// `divert` may take the last triggers of a lone event, which are then not published.
 #[inline]
 pub(crate) fn activate(
     world: &World,
     local: &mut Local,
+    host: Option<&mut (dyn Host + 'static)>,
+    mut body: Box<Body>,
+    divert: impl FnOnce(&mut Running, Batch) -> Option<Batch>,
+) -> Option<Box<Body>> {
+    if is_traced() {
+        return in_span(span_of(world, &mut body.own), || run(world, local, host, body, divert));
+    }
+    run(world, local, host, body, divert)
+}
+
+#[inline(always)]
+fn run(
+    world: &World,
+    local: &mut Local,
     mut host: Option<&mut (dyn Host + 'static)>,
     mut body: Box<Body>,
+    divert: impl FnOnce(&mut Running, Batch) -> Option<Batch>,
 ) -> Option<Box<Body>> {
     let cell = world.cell(body.own.id);
     let Body { own, instance, head, pace, .. } = &mut *body;
     // A lone event has nothing to share a batch with, so it needs none of the pacing.
-    if cell.depth() == 1
-        && head.is_some()
-        && !own.chores
-        && !cell.attention.load(Relaxed)
-        && !is_traced()
-    {
+    if cell.depth() == 1 && head.is_some() && !own.chores && !cell.attention.load(Relaxed) {
         let scope = Scope { world, local, host: host.as_deref_mut(), own };
         let mut running = Running { scope, cell, instance };
         let ran = running.dispatch(head, 1);
-        if let Some(batch) = running.scope.local.outbox.take() {
+        if let Some(batch) = running.scope.local.outbox.take()
+            && let Some(batch) = divert(&mut running, batch)
+        {
             running.scope.publish_in_line(batch);
         }
         running.scope.spend(ran, pace);
@@ -101,7 +83,6 @@ fn run_paced(
     mut body: Box<Body>,
 ) -> Option<Box<Body>> {
     let stepped = host.is_some();
-    let _span = enter_span(world, &mut body.own);
     // The handlers whose triggers are still in the outbox, and when the first of them began.
     let (mut unpublished, mut began) = (0, None);
     loop {
@@ -189,28 +170,31 @@ fn relieve(world: &World, local: &mut Local, host: Option<&mut (dyn Host + 'stat
 }
 
 #[inline]
-pub(crate) fn enter_span(world: &World, own: &mut Own) -> Option<EnteredSpan> {
-    is_traced().then(|| enter_enabled_span(world, own))
-}
-
-#[inline]
-fn is_traced() -> bool {
+pub(crate) fn is_traced() -> bool {
     LevelFilter::current() != LevelFilter::OFF
 }
 
 #[cold]
-fn enter_enabled_span(world: &World, own: &mut Own) -> EnteredSpan {
+pub(crate) fn span_of(world: &World, own: &mut Own) -> Span {
     let id = own.id;
     // At the highest level, so that the path is there whatever the subscriber's filter.
     let new = || tracing::error_span!(parent: None, "component", path = world.path(id));
-    own.rare().span.get_or_insert_with(new).clone().entered()
+    own.rare().span.get_or_insert_with(new).clone()
+}
+
+/// Kept out of line, so that a program with no logger pays nothing for spans.
+#[cold]
+#[inline(never)]
+pub(crate) fn in_span<T>(span: Span, work: impl FnOnce() -> T) -> T {
+    span.in_scope(work)
 }
 
 impl Running<'_> {
     /// Handles up to `limit` events from the head. Returns the number of handlers that ran.
     #[inline(always)]
     fn dispatch(&mut self, head: &mut Option<Batch>, limit: usize) -> usize {
-        let ran = match head.as_mut().and_then(|batch| self.dispatch_plain(batch, limit)) {
+        let Some(batch) = head else { return 0 };
+        let ran = match self.dispatch_plain(batch, limit) {
             Some(ran) => ran,
             None => self.dispatch_first(head),
         };

@@ -155,7 +155,7 @@ impl Running<'_> {
         self.scope.attempt(site, |scope| {
             let kept = &mut scope.own.chore().agenda.kept;
             for (number, _) in others {
-                kept.push_back((*number, event.copy(0..1, &mut scope.local.spares)));
+                kept.push_back((*number, event.copy(1, &mut scope.local.spares)));
             }
             kept.push_back((*last, event));
             Ok(scope.world.check_limit(kept.len(), "behind guards")?)

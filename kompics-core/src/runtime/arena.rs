@@ -3,8 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::sync::{BriefGuard, BriefLock};
+use crossbeam_utils::CachePadded;
+
+use crate::sync::BriefLock;
 
 /// A slot, and the generation of its tenant. Odd generations mark revocable references.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -88,27 +92,29 @@ impl Roster {
 }
 
 pub(crate) struct Arena<T> {
-    /// The first pages are one load away. Every event looks up three slots.
-    near: [OnceLock<Page<T>>; NEAR_PAGES],
-    far: boxcar::Vec<Page<T>>,
-    spare: BriefLock<Spare>,
+    /// Small pages, which make a small system cheap, and are one load away.
+    near: [OnceLock<Box<[T; NEAR_PAGE]>>; NEAR_PAGES],
+    /// Large pages, since the allocator may call the kernel for each.
+    far: boxcar::Vec<Box<[T; FAR_PAGE]>>,
+    pages: AtomicUsize,
+    /// The vacant slots that are in no worker's stock.
+    spare: CachePadded<BriefLock<Vec<u32>>>,
 }
 
-type Page<T> = Box<[T; PAGE]>;
-
-const PAGE: usize = 16;
+const NEAR_PAGE: usize = 16;
 const NEAR_PAGES: usize = 128;
-
-#[derive(Default)]
-struct Spare {
-    vacant: Vec<u32>,
-    pages: usize,
-}
+const NEAR_SLOTS: usize = NEAR_PAGES * NEAR_PAGE;
+const FAR_PAGE: usize = 512;
 
 impl<T> Default for Arena<T> {
     fn default() -> Self {
         let near = [const { OnceLock::new() }; NEAR_PAGES];
-        Self { near, far: boxcar::Vec::new(), spare: BriefLock::default() }
+        Self {
+            near,
+            far: boxcar::Vec::new(),
+            pages: AtomicUsize::new(0),
+            spare: CachePadded::default(),
+        }
     }
 }
 
@@ -117,70 +123,97 @@ impl<T> Arena<T> {
     #[inline]
     pub(crate) fn get(&self, id: Id) -> Option<&T> {
         let index = id.index() as usize;
-        Some(&self.page(index / PAGE)?[index % PAGE])
-    }
-
-    #[inline]
-    fn page(&self, number: usize) -> Option<&Page<T>> {
-        match self.near.get(number) {
-            Some(page) => page.get(),
-            None => self.far_page(number),
+        match self.near.get(index / NEAR_PAGE) {
+            Some(page) => Some(&page.get()?[index % NEAR_PAGE]),
+            None => self.get_far(index - NEAR_SLOTS),
         }
     }
 
     #[inline(never)]
-    fn far_page(&self, number: usize) -> Option<&Page<T>> {
-        self.far.get(number - NEAR_PAGES)
+    fn get_far(&self, index: usize) -> Option<&T> {
+        Some(&self.far.get(index / FAR_PAGE)?[index % FAR_PAGE])
     }
 
     /// Takes a vacant slot. A worker draws on its own stock, which it refills in one go: that
     /// spares it the lock, and keeps its slots off other workers' cache lines.
+    #[inline]
     pub(crate) fn occupy(&self, stock: Option<&mut Stock>, new_slot: impl Fn() -> T) -> (u32, &T) {
         let index = match stock {
-            None => self.at_least(1, new_slot).vacant.pop(),
-            Some(Stock(stock)) => stock.pop().or_else(|| {
-                let vacant = &mut self.at_least(REFILL, new_slot).vacant;
-                stock.extend(vacant.drain(vacant.len() - REFILL..));
-                stock.pop()
-            }),
+            Some(Stock(stock)) => stock.pop().unwrap_or_else(|| self.refill(stock, new_slot)),
+            None => self.take_one(new_slot),
         };
-        let index = index.expect("there are enough vacant slots");
         (index, self.get(Id::new(index, 0)).expect("its page has been added"))
     }
 
-    /// Adds pages until `count` slots are vacant.
-    fn at_least(&self, count: usize, new_slot: impl Fn() -> T) -> BriefGuard<'_, Spare> {
+    #[inline(never)]
+    fn refill(&self, stock: &mut Vec<u32>, new_slot: impl Fn() -> T) -> u32 {
         let mut spare = self.spare.lock();
-        while spare.vacant.len() < count {
-            let (number, page) = (spare.pages, Box::new(std::array::from_fn(|_| new_slot())));
-            match self.near.get(number) {
-                Some(near) => _ = near.set(page),
-                None => _ = self.far.push(page),
-            }
-            spare.pages += 1;
-            spare.vacant.extend(slots_of(number).rev());
+        let left = spare.len().saturating_sub(REFILL);
+        stock.extend(spare.drain(left..));
+        drop(spare);
+        if stock.is_empty() {
+            stock.extend(self.add_page(new_slot).rev());
         }
-        spare
+        stock.pop().expect("it has been refilled")
     }
 
+    fn take_one(&self, new_slot: impl Fn() -> T) -> u32 {
+        let vacant = self.spare.lock().pop();
+        vacant.unwrap_or_else(|| {
+            let mut slots = self.add_page(new_slot);
+            let first = slots.next().expect("no page is empty");
+            self.spare.lock().extend(slots.rev());
+            first
+        })
+    }
+
+    /// Holds no lock, since touching fresh memory takes too long for others to wait.
+    fn add_page(&self, new_slot: impl Fn() -> T) -> Range<u32> {
+        let number = self.pages.fetch_add(1, Relaxed);
+        match self.near.get(number) {
+            Some(near) => {
+                near.get_or_init(|| page(new_slot));
+                near_slots(number)
+            }
+            None => far_slots(self.far.push(page(new_slot))),
+        }
+    }
+
+    #[inline]
     pub(crate) fn vacate(&self, stock: Option<&mut Stock>, id: Id) {
-        let Some(Stock(stock)) = stock else { return self.spare.lock().vacant.push(id.index()) };
+        let Some(Stock(stock)) = stock else { return self.spare.lock().push(id.index()) };
         stock.push(id.index());
         if stock.len() > 2 * REFILL {
-            self.spare.lock().vacant.extend(stock.drain(REFILL..));
+            self.spare.lock().extend(stock.drain(REFILL..));
         }
     }
 
     pub(crate) fn give_back(&self, Stock(stock): Stock) {
-        self.spare.lock().vacant.extend(stock);
+        self.spare.lock().extend(stock);
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let pages = (0..).map_while(|number| Some(slots_of(number).zip(self.page(number)?.iter())));
-        pages.flatten()
+        let near = self.near.iter().take(self.pages.load(Relaxed)).enumerate();
+        let near = near.filter_map(|(number, page)| Some((number, page.get()?)));
+        let near = near.flat_map(|(number, page)| near_slots(number).zip(page.iter()));
+        near.chain(self.far.iter().flat_map(|(number, page)| far_slots(number).zip(page.iter())))
     }
 }
 
-fn slots_of(page: usize) -> Range<u32> {
-    (page * PAGE) as u32..((page + 1) * PAGE) as u32
+/// Made on the heap, and not copied there from the stack.
+fn page<T, const SLOTS: usize>(new_slot: impl Fn() -> T) -> Box<[T; SLOTS]> {
+    let slots: Box<[T]> = (0..SLOTS).map(|_| new_slot()).collect();
+    slots.try_into().ok().expect("it has that length")
+}
+
+fn near_slots(page: usize) -> Range<u32> {
+    slots(page * NEAR_PAGE, NEAR_PAGE)
+}
+
+fn far_slots(page: usize) -> Range<u32> {
+    slots(NEAR_SLOTS + page * FAR_PAGE, FAR_PAGE)
+}
+
+fn slots(first: usize, count: usize) -> Range<u32> {
+    first as u32..(first + count) as u32
 }

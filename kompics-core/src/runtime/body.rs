@@ -9,6 +9,7 @@ use super::arena::Id;
 use super::batch::Batch;
 use super::lifecycle::{Ending, Handover, Maker};
 use super::local::Bodies;
+use super::pace::Pace;
 use super::pressure::Reader;
 use super::subscriptions::Subscriptions;
 use super::supervision::Supervisor;
@@ -24,7 +25,7 @@ pub(crate) struct Body {
     /// The slots of the channels that end with this component, and not with one instance of it.
     pub(crate) membrane: Option<[u32; 2]>,
     pub(crate) phase: Phase,
-    pub(crate) pace: super::activation::Pace,
+    pub(crate) pace: Pace,
 }
 
 /// What a restart or a replacement renews.

@@ -41,6 +41,12 @@ impl ChannelSlot {
         if self.generation.load(Acquire) == id.generation() { target } else { Id::NONE }
     }
 
+    #[inline]
+    fn lock(&self, id: Id) -> Option<MutexGuard<'_, ChannelState>> {
+        Some(self.state.lock()).filter(|_| self.id(id.index()) == id)
+    }
+
+    #[inline]
     pub(crate) fn id(&self, index: u32) -> Id {
         Id::new(index, self.generation.load(Acquire))
     }
@@ -52,6 +58,7 @@ impl World {
     }
 
     /// Follows revocable references to what they stand for.
+    #[inline]
     pub(crate) fn resolve(&self, mut id: Id) -> Result<Id, Error> {
         while id.is_grant() {
             id = self.channels.get(id).map_or(Id::NONE, |slot| slot.target(id));
@@ -63,9 +70,14 @@ impl World {
     }
 
     pub(crate) fn lock_channel(&self, id: Id) -> Result<MutexGuard<'_, ChannelState>, Error> {
-        let slot = self.channels.get(id).ok_or(Error::Destroyed)?;
-        let state = slot.state.lock();
-        if slot.id(id.index()) == id { Ok(state) } else { Err(Error::Destroyed) }
+        let Some((_, state)) = self.lock_slot(id) else { return Err(Error::Destroyed) };
+        Ok(state)
+    }
+
+    #[inline]
+    fn lock_slot(&self, id: Id) -> Option<(&ChannelSlot, MutexGuard<'_, ChannelState>)> {
+        let slot = self.channels.get(id)?;
+        Some((slot, slot.lock(id)?))
     }
 
     /// Notes a subscriber or a derived reference that ends when `grant` is revoked. Its routing has
@@ -92,22 +104,27 @@ impl World {
         channel: Id,
         change: impl FnOnce(&mut Routing) -> T,
     ) -> Result<T, Error> {
-        let mut state = self.lock_channel(channel)?;
+        let Some((slot, mut state)) = self.lock_slot(channel) else { return Err(Error::Destroyed) };
         // Publishers take the lock meanwhile, so none overtakes what `change` delivers.
-        self.slot(channel).target.store(Id::NONE.0, Release);
+        slot.target.store(Id::NONE.0, Release);
         let result = change(&mut state.routing);
-        self.slot(channel).target.store(state.routing.lone().unwrap_or(Id::NONE).0, Release);
+        slot.target.store(state.routing.lone().unwrap_or(Id::NONE).0, Release);
         Ok(result)
     }
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
     /// A channel that survives the restarts of `owner`, which closes it at its own end.
     pub(crate) fn open_membrane_channel(
         &mut self,
         owner: Id,
         carries: Option<&'static Kind>,
     ) -> Id {
+        self.open_slot(owner, carries).0
+    }
+
+    #[inline]
+    fn open_slot(&mut self, owner: Id, carries: Option<&'static Kind>) -> (Id, &'a ChannelSlot) {
         let world = self.world;
         let (index, slot) = world.channels.occupy(self.local.vacant_channels(), || ChannelSlot {
             generation: AtomicU32::new(world.first_generation),
@@ -125,15 +142,15 @@ impl Scope<'_> {
         if carries.is_none() {
             slot.generation.store(slot.generation.load(Relaxed) | 1, Release);
         }
-        slot.id(index)
+        (slot.id(index), slot)
     }
 
     /// A channel that ends with the current instance of `owner`.
     pub(crate) fn open_channel(&mut self, owner: Id, carries: Option<&'static Kind>) -> Id {
-        let id = self.open_membrane_channel(owner, carries);
+        let (id, slot) = self.open_slot(owner, carries);
         if let Some(mut mailbox) = self.world.mailbox(owner) {
             let position = mailbox.extra().channels.insert(id);
-            self.world.slot(id).position.store(position, Relaxed);
+            slot.position.store(position, Relaxed);
         }
         id
     }
@@ -149,8 +166,7 @@ impl Scope<'_> {
     /// Ends a channel or a revocable reference. Events already queued are still handled.
     pub(crate) fn close_channel(&mut self, id: Id) {
         let world = self.world;
-        let Ok(mut state) = world.lock_channel(id) else { return };
-        let slot = world.slot(id);
+        let Some((slot, mut state)) = world.lock_slot(id) else { return };
         let target = slot.target(id);
         slot.target.store(Id::NONE.0, Release);
         slot.generation.store(id.next_generation(), Release);
@@ -166,6 +182,9 @@ impl Scope<'_> {
         }
         world.channels.vacate(self.local.vacant_channels(), id);
 
+        if matches!(routing, Routing::Nobody) && !id.is_grant() {
+            return;
+        }
         let subscribers = routing.subscribers();
         if id.is_grant() {
             world.remove_dependant(target, id);

@@ -110,6 +110,19 @@ impl Scope<'_> {
         }
     }
 
+    /// Empties `bodies`. The last runs next, as if each had been scheduled in turn.
+    pub(crate) fn schedule_all(&mut self, bodies: &mut Bodies) {
+        if let Some(seat) = &self.local.seat
+            && bodies.len() > 1
+            && bodies.iter().all(|body| seat.serves(body))
+        {
+            seat.offer_all(
+                self.local.next.take().into_iter().chain(bodies.drain(..bodies.len() - 1)),
+            );
+        }
+        bodies.drain(..).for_each(|body| self.schedule(body));
+    }
+
     /// Lets other workers take the woken component, because this one has more to do.
     #[inline]
     pub(crate) fn offer_next(&mut self) {
@@ -131,15 +144,15 @@ impl Scope<'_> {
         // What the parent triggered comes before anything that its new children do.
         self.publish_outbox();
         let mut newborn = std::mem::take(&mut self.local.newborn);
-        newborn.drain(..).for_each(|body| self.schedule(body));
+        self.schedule_all(&mut newborn);
         newborn.shrink_to(64);
         self.local.newborn = newborn;
     }
 
     /// Sends a signal, which the component reads before its next handler. False if it is gone.
     pub(crate) fn signal(&mut self, to: Id, signal: impl Into<Option<Signal>>) -> bool {
-        let Some(mut mailbox) = self.world.mailbox(to) else { return false };
-        let woken = self.world.cell(to).alert(&mut mailbox, signal.into());
+        let Some((cell, mut mailbox)) = self.world.living(to) else { return false };
+        let woken = cell.alert(&mut mailbox, signal.into());
         drop(mailbox);
         if let Some(body) = woken {
             self.schedule(body);

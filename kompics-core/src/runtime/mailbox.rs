@@ -83,6 +83,11 @@ impl Mailbox {
         self.extra.get_or_insert_default()
     }
 
+    #[inline]
+    pub(crate) fn is_open_to(&self, component: Id) -> bool {
+        self.generation == component.generation() && self.ending.is_none()
+    }
+
     pub(crate) fn has_children(&self) -> bool {
         self.extra.as_ref().is_some_and(|extra| !extra.children.is_empty())
     }
@@ -154,17 +159,26 @@ impl Cell {
 
     #[inline(always)]
     pub(crate) fn accept(&self, mailbox: &mut Mailbox, to: Id, batch: Batch) -> Accepted {
-        if mailbox.generation != to.generation() || mailbox.ending.is_some() {
+        if !mailbox.is_open_to(to) {
             return Accepted::Refused(batch, Undelivered::ComponentGone);
         }
+        match self.wake(mailbox, batch) {
+            Ok(body) => Accepted::Woke(body),
+            Err(batch) => self.enqueue(mailbox, batch),
+        }
+    }
+
+    /// Puts the batch at the head of an idle body.
+    #[inline(always)]
+    pub(crate) fn wake(&self, mailbox: &mut Mailbox, batch: Batch) -> Result<Box<Body>, Batch> {
         if !mailbox.blocked
             && let Some(mut body) = mailbox.resting.take()
         {
             self.count_arrived(batch.len());
             fill(&mut body.head, Some(batch));
-            return Accepted::Woke(body);
+            return Ok(body);
         }
-        self.enqueue(mailbox, batch)
+        Err(batch)
     }
 
     #[inline(never)]

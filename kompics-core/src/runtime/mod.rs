@@ -3,7 +3,7 @@
 //! Ownership is the right to run. An idle component's [`body::Body`] rests in its mailbox; the
 //! publisher that takes it out schedules it, so no lock surrounds a component's state.
 //!
-//! Locks nest in one order: a channel, then backpressure, then a mailbox.
+//! Locks nest in one order: a channel, then backpressure, then a mailbox, then a vacant one.
 
 pub(crate) mod activation;
 pub(crate) mod agenda;
@@ -13,12 +13,15 @@ pub(crate) mod batch;
 pub(crate) mod body;
 pub(crate) mod channels;
 pub(crate) mod dead_letters;
+mod deadlines;
 pub(crate) mod lifecycle;
 pub(crate) mod local;
 pub(crate) mod mailbox;
+mod pace;
 pub(crate) mod pressure;
 pub(crate) mod publish;
 pub(crate) mod routing;
+mod shelves;
 pub(crate) mod subscriptions;
 pub(crate) mod supervision;
 pub(crate) mod timers;

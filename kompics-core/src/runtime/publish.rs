@@ -6,13 +6,17 @@ use smallvec::SmallVec;
 
 use super::arena::Id;
 use super::batch::{Batch, LONGEST};
+use super::body::Body;
+use super::channels::ChannelSlot;
 use super::dead_letters::Undelivered;
 use super::fill;
-use super::mailbox::{Accepted, Cell};
+use super::mailbox::{Accepted, Cell, Mailbox};
 use super::routing::{Routing, Table};
 use super::timers::Notice;
+use super::world::World;
 use crate::model::event::{Event, Kind};
 use crate::model::fault::{Site, describe_panic};
+use crate::sync::BriefGuard;
 use crate::{Error, Scope};
 
 impl Scope<'_> {
@@ -71,22 +75,13 @@ impl Scope<'_> {
     /// Gives the batch back unless the channel is plain, with one subscriber.
     #[inline(always)]
     fn publish_to_lone(&mut self, batch: Batch) -> Result<(), Batch> {
-        let (world, channel) = (self.world, batch.channel());
-        if let Some(slot) = world.channels.get(channel)
-            && let lone = slot.target(channel)
-            && lone != Id::NONE
-            && let Some(cell) = world.components.get(lone)
-            && channel.0 & 1 == 0
-            && !self.own.creating
+        if !self.own.creating
+            && let Some((lone, cell, mut mailbox)) = self.world.lock_lone(batch.channel())
         {
-            let mut mailbox = cell.lock();
-            // Whoever changes the routing takes this lock afterwards, so the check is exact.
-            if slot.target(channel) == lone {
-                let accepted = cell.accept(&mut mailbox, lone, batch);
-                drop(mailbox);
-                self.follow_up(lone, cell, accepted);
-                return Ok(());
-            }
+            let accepted = cell.accept(&mut mailbox, lone, batch);
+            drop(mailbox);
+            self.follow_up(lone, cell, accepted);
+            return Ok(());
         }
         Err(batch)
     }
@@ -169,7 +164,7 @@ impl Scope<'_> {
             return;
         };
         for receiver in others {
-            let copy = batch.copy(0..batch.len(), &mut self.local.spares);
+            let copy = batch.copy(batch.len(), &mut self.local.spares);
             self.deliver(*receiver, copy);
         }
         self.deliver(*last, batch);
@@ -202,6 +197,36 @@ impl Scope<'_> {
                 }
             }
             Accepted::Refused(batch, reason) => self.dead_letter(batch, reason, to),
+        }
+    }
+}
+
+impl World {
+    /// The one subscriber of a plain channel.
+    #[inline(always)]
+    pub(crate) fn lone(&self, channel: Id) -> Option<(&ChannelSlot, Id)> {
+        let slot = self.channels.get(channel).filter(|_| channel.0 & 1 == 0)?;
+        let lone = slot.target(channel);
+        (lone != Id::NONE).then_some((slot, lone))
+    }
+
+    #[inline(always)]
+    fn lock_lone(&self, channel: Id) -> Option<(Id, &Cell, BriefGuard<'_, Mailbox>)> {
+        let (slot, lone) = self.lone(channel)?;
+        let cell = self.components.get(lone)?;
+        let mailbox = cell.lock();
+        // Whoever changes the routing takes this lock afterwards, so the check is exact.
+        (slot.target(channel) == lone).then_some((lone, cell, mailbox))
+    }
+
+    /// Gives the batch to its channel's one subscriber if that is idle, and returns it to be run.
+    #[inline]
+    pub(crate) fn wake_lone(&self, batch: Batch) -> Result<Box<Body>, Batch> {
+        match self.lock_lone(batch.channel()) {
+            Some((lone, cell, mut mailbox)) if mailbox.is_open_to(lone) => {
+                cell.wake(&mut mailbox, batch)
+            }
+            _ => Err(batch),
         }
     }
 }

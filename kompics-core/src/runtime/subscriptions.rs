@@ -84,16 +84,13 @@ impl Entry {
 type ByChannel = Map<Id, SmallVec<[Entry; 1]>>;
 
 /// Subscriptions in the order in which they were made. Many are indexed by channel.
+#[derive(Default)]
 pub(crate) enum Subscriptions {
+    #[default]
+    None,
     One(Entry),
     Few(Vec<Entry>),
     Many(Box<ByChannel>),
-}
-
-impl Default for Subscriptions {
-    fn default() -> Self {
-        Self::Few(Vec::new())
-    }
 }
 
 impl Subscriptions {
@@ -101,6 +98,7 @@ impl Subscriptions {
     #[inline]
     pub(crate) fn near(&mut self, channel: Id) -> &mut [Entry] {
         match self {
+            Self::None => &mut [],
             Self::One(entry) => std::slice::from_mut(entry),
             Self::Few(list) => list,
             Self::Many(map) => Self::look_up(map, channel),
@@ -119,7 +117,7 @@ impl Subscriptions {
     fn add(&mut self, entry: Entry) {
         const FEW: usize = 8;
         match self {
-            Self::Few(list) if list.capacity() == 0 => *self = Self::One(entry),
+            Self::None => *self = Self::One(entry),
             Self::Few(list) if list.len() < FEW => list.push(entry),
             Self::Few(list) => {
                 let entries = std::mem::take(list);
@@ -142,7 +140,7 @@ impl Subscriptions {
     fn remove(&mut self, channel: Id, wanted: impl Fn(&Entry) -> bool) -> Option<Entry> {
         let position = self.near(channel).iter().position(|e| e.channel == channel && wanted(e))?;
         match self {
-            Self::One(_) => self.take_one(),
+            Self::None | Self::One(_) => self.take_one(),
             Self::Few(list) => Some(list.remove(position)),
             Self::Many(map) if map[&channel].len() == 1 => map.swap_remove(&channel)?.pop(),
             Self::Many(map) => Some(map[&channel].remove(position)),
@@ -151,6 +149,7 @@ impl Subscriptions {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Entry> {
         let (few, many) = match self {
+            Self::None => (&[][..], None),
             Self::One(entry) => (std::slice::from_ref(entry), None),
             Self::Few(list) => (&list[..], None),
             Self::Many(map) => (&[][..], Some(map.values())),
@@ -162,15 +161,14 @@ impl Subscriptions {
 impl Running<'_> {
     /// Applies the changes from `first` on, which are this component's.
     pub(crate) fn apply_changes(&mut self, first: usize) {
-        let mut changes = std::mem::take(&mut self.scope.local.changes);
-        for change in changes.drain(first..) {
-            match change {
+        self.scope.local.changes[first..].reverse();
+        while self.scope.local.changes.len() > first {
+            match self.scope.local.changes.pop().expect("there is one") {
                 Change::Subscribe(entry) => self.instance.subscriptions.add(entry),
                 Change::Unsubscribe { channel, number } => self.unsubscribe(channel, number),
                 Change::Rule(rule) => self.scope.own.chore().agenda.add_rule(rule),
             }
         }
-        self.scope.local.changes = changes;
     }
 
     fn unsubscribe(&mut self, channel: Id, number: u32) {

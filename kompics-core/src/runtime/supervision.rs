@@ -81,7 +81,7 @@ impl Running<'_> {
         let supervisor = self.scope.own.rare().supervisor.as_mut().expect("it has a policy");
         match policy {
             Policy::Resume if self.instance.state.is_some() => self.resume_escalated(),
-            Policy::Destroy => _ = self.destroy_self(),
+            Policy::Destroy => self.destroy_self(),
             Policy::Restart(restart) if let Some(delay) = supervisor.back_off(restart, now) => {
                 self.restart(phase, Successor { make: None, not_before: now + delay });
             }
@@ -93,9 +93,9 @@ impl Running<'_> {
         true
     }
 
-    fn destroy_self(&mut self) -> bool {
+    fn destroy_self(&mut self) {
         self.scope.own.ending = Some(Ending::Destroy);
-        self.scope.end(self.scope.own.id, Ending::Destroy)
+        self.scope.end(self.scope.own.id, Ending::Destroy);
     }
 
     fn suspend(&mut self, phase: &mut Phase) {
@@ -112,7 +112,7 @@ impl Running<'_> {
         match self.instance.state {
             Some(_) => self.lift_suspension(phase),
             // Its constructor failed, so there is nothing to go on with.
-            None => _ = self.destroy_self(),
+            None => self.destroy_self(),
         }
     }
 
@@ -176,11 +176,16 @@ impl Running<'_> {
 
     /// Passes on the faults that outlive an instance: those of its last moments, and during an
     /// orderly stop those of its children. A restart or a destruction has answered the others.
+    #[inline(always)]
     pub(crate) fn report_parting_faults(&mut self) {
         // A child's last fault may have come after this component read its signals.
-        if !self.cell.attention.load(Relaxed) && !self.has_faults() {
-            return;
+        if self.cell.attention.load(Relaxed) || self.has_faults() {
+            self.pass_on_faults();
         }
+    }
+
+    #[inline(never)]
+    fn pass_on_faults(&mut self) {
         let late = self.cell.take_faults();
         if late.is_empty() && !self.has_faults() {
             return;

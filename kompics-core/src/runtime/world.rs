@@ -97,8 +97,15 @@ impl World {
 
     /// The mailbox of a component that still exists.
     pub(crate) fn mailbox(&self, id: Id) -> Option<BriefGuard<'_, Mailbox>> {
-        let mailbox = self.components.get(id)?.lock();
-        (mailbox.generation == id.generation()).then_some(mailbox)
+        Some(self.living(id)?.1)
+    }
+
+    /// As `mailbox`, with the cell.
+    #[inline]
+    pub(crate) fn living(&self, id: Id) -> Option<(&Cell, BriefGuard<'_, Mailbox>)> {
+        let cell = self.components.get(id)?;
+        let mailbox = cell.lock();
+        (mailbox.generation == id.generation()).then_some((cell, mailbox))
     }
 
     /// Schedules a component from a thread that will not run it.

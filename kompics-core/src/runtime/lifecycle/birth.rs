@@ -3,7 +3,7 @@
 use super::{Ending, Made, Next};
 use crate::model::event::Kind;
 use crate::model::fault::Site;
-use crate::runtime::activation::{Running, enter_span};
+use crate::runtime::activation::{Running, in_span, is_traced, span_of};
 use crate::runtime::arena::Id;
 use crate::runtime::body::{Body, Phase};
 use crate::runtime::mailbox::Cell;
@@ -16,19 +16,18 @@ impl Scope<'_> {
         let (index, cell) = world
             .components
             .occupy(self.local.vacant_cells(), || Cell::new(world.first_generation));
+        let adopter = world.mailbox(parent).filter(|mailbox| !mailbox.sealed);
         let mut mailbox = cell.lock();
         let id = Id::new(index, mailbox.generation);
         mailbox.kind = Some(kind);
+        let position = adopter.map(|mut adopter| adopter.extra().children.insert(id));
+        if let Some(position) = position {
+            (mailbox.parent, mailbox.position) = (parent, position);
+        }
         drop(mailbox);
-        let adopter = world.mailbox(parent).filter(|mailbox| !mailbox.sealed);
-        let position = adopter.map(|mut mailbox| mailbox.extra().children.insert(id));
         let mut body = Body::new(id, self.own.pool.clone().filter(Pool::is_inherited));
-        match position {
-            Some(position) => {
-                let mut mailbox = cell.lock();
-                (mailbox.parent, mailbox.position) = (parent, position);
-            }
-            None => body.own.ending = Some(Ending::Destroy),
+        if position.is_none() {
+            body.own.ending = Some(Ending::Destroy);
         }
         body
     }
@@ -52,8 +51,11 @@ impl Scope<'_> {
             self.world.components.vacate(self.local.vacant_cells(), id);
             return id;
         }
-        let _span = enter_span(running.scope.world, running.scope.own);
-        running.construct(make);
+        if is_traced() {
+            in_span(span_of(running.scope.world, running.scope.own), || running.construct(make));
+        } else {
+            running.construct(make);
+        }
         self.local.newborn.push(body);
         id
     }
@@ -71,6 +73,7 @@ impl Running<'_> {
             Ok(())
         });
         self.scope.publish_outbox();
+        self.scope.start_timers();
         self.scope.own.creating = false;
         self.apply_changes(first_change);
         if self.scope.local.newborn.len() > first_child {
@@ -84,6 +87,7 @@ impl Running<'_> {
         made
     }
 
+    #[inline]
     pub(super) fn start(&mut self, phase: &mut Phase) -> Next {
         *phase = Phase::Running;
         self.publish_deferred();
@@ -101,6 +105,7 @@ impl Running<'_> {
         self.handled()
     }
 
+    #[inline(always)]
     pub(super) fn publish_deferred(&mut self) {
         if let Some(rare) = &mut self.scope.own.rare {
             for batch in std::mem::take(&mut rare.deferred) {
@@ -109,6 +114,7 @@ impl Running<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn release_unborn(&mut self) {
         if let Some(rare) = &mut self.scope.own.rare {
             self.scope.local.newborn.splice(..0, std::mem::take(&mut rare.unborn));

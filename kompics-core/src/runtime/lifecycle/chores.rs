@@ -35,7 +35,9 @@ impl Running<'_> {
                         if self.has_faults() {
                             continue;
                         }
-                        if self.run_rule() || self.run_kept() || self.fire_timer() {
+                        let is_watching = self.scope.own.rare().agenda.is_watching();
+                        if is_watching && (self.run_rule() || self.run_kept()) || self.fire_timers()
+                        {
                             return self.handled();
                         }
                     }

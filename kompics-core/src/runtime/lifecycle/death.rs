@@ -8,29 +8,36 @@ use crate::model::fault::Site;
 use crate::runtime::activation::Running;
 use crate::runtime::arena::Id;
 use crate::runtime::batch::Batch;
-use crate::runtime::body::Phase;
+use crate::runtime::body::{Body, Instance, Phase};
 use crate::runtime::dead_letters::{Undelivered, drop_quietly};
+use crate::runtime::world::World;
+
+impl World {
+    /// Tells a component to end, and returns it if it has to be scheduled for that.
+    #[inline]
+    fn doom(&self, component: Id, ending: Ending) -> Option<Box<Body>> {
+        let (cell, mut mailbox) = self.living(component)?;
+        mailbox.ending = mailbox.ending.max(Some(ending));
+        cell.alert(&mut mailbox, None)
+    }
+}
 
 impl Scope<'_> {
-    /// Returns false if the component is gone.
-    pub(crate) fn end(&mut self, component: Id, ending: Ending) -> bool {
+    pub(crate) fn end(&mut self, component: Id, ending: Ending) {
         if component == self.world.root {
             self.world.stopping.store(true, Relaxed);
             self.world.pressure.wake_outsiders();
         }
-        let Some(mut mailbox) = self.world.mailbox(component) else { return false };
-        mailbox.ending = mailbox.ending.max(Some(ending));
-        let woken = self.world.cell(component).alert(&mut mailbox, None);
-        drop(mailbox);
-        if let Some(body) = woken {
+        if let Some(body) = self.world.doom(component, ending) {
             self.schedule(body);
         }
-        true
     }
 
     /// Nobody else has the right to destroy these channels, so their slots name them.
+    #[inline]
     pub(super) fn close_membrane(&mut self, slots: Option<[u32; 2]>) {
-        for index in slots.into_iter().flatten() {
+        let Some(slots) = slots else { return };
+        for index in slots {
             self.close_channel(self.world.slot(Id::new(index, 0)).id(index));
         }
     }
@@ -45,6 +52,7 @@ impl Scope<'_> {
 }
 
 impl Running<'_> {
+    #[inline(always)]
     pub(super) fn stop_instance(&mut self) {
         if !self.scope.own.started {
             self.publish_deferred();
@@ -65,17 +73,26 @@ impl Running<'_> {
         self.release_unborn();
     }
 
+    #[inline(always)]
     pub(super) fn end_children(&mut self) {
         let mut mailbox = self.cell.lock();
         (mailbox.sealed, mailbox.suspended) = (true, false);
-        let children = mailbox.extra.iter().flat_map(|extra| extra.children.iter());
-        let children: Vec<Id> = children.collect();
+        let Some(extra) = &mailbox.extra else { return };
+        let children = extra.children.iter().collect();
         drop(mailbox);
-        for child in children {
-            self.scope.end(child, self.scope.own.ending.unwrap_or(Ending::Destroy));
+        self.end_all(children);
+    }
+
+    fn end_all(&mut self, children: Vec<Id>) {
+        let (world, ending) = (self.scope.world, self.scope.own.ending.unwrap_or(Ending::Destroy));
+        let mut woken = Vec::new();
+        for some in children.chunks(256) {
+            woken.extend(some.iter().filter_map(|child| world.doom(*child, ending)));
+            self.scope.schedule_all(&mut woken);
         }
     }
 
+    #[inline(always)]
     pub(super) fn drop_handlers(&mut self) {
         if let Some(rare) = &mut self.scope.own.rare {
             let handlers = (rare.timers.clear(), rare.agenda.take_rules());
@@ -84,6 +101,7 @@ impl Running<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn discard_state(&mut self) {
         self.drop_handlers();
         let state = self.instance.state.take();
@@ -116,12 +134,13 @@ impl Running<'_> {
     #[inline(never)]
     pub(crate) fn vanish(&mut self, head: Option<Batch>, membrane: Option<[u32; 2]>) {
         let (world, id) = (self.scope.world, self.scope.own.id);
-        let subscriptions = std::mem::take(&mut self.instance.subscriptions);
+        let Instance { subscriptions, .. } = self.instance;
         subscriptions.iter().for_each(|entry| entry.unregister(world, id));
         let mut rare = self.scope.own.rare.take();
-        let kept = rare.as_mut().map(|rare| rare.agenda.take_events());
+        let kept: Vec<Batch> =
+            rare.as_mut().map_or_else(Vec::new, |rare| rare.agenda.take_events().collect());
         // These hold user values, which must be gone before the parent hears of it.
-        self.scope.discard((subscriptions, rare));
+        self.scope.discard((std::mem::take(subscriptions), rare));
         self.report_parting_faults();
 
         let mut mailbox = self.cell.vacate(id);
@@ -132,8 +151,8 @@ impl Running<'_> {
             drop_quietly(extra);
         }
         let queue = mailbox.into_queue();
-        if kept.is_some() || head.is_some() || !queue.is_empty() {
-            for batch in kept.into_iter().flatten().chain(head).chain(queue) {
+        if !kept.is_empty() || head.is_some() || !queue.is_empty() {
+            for batch in kept.into_iter().chain(head).chain(queue) {
                 self.scope.dead_letter(batch, Undelivered::ComponentGone, parent);
             }
         }
