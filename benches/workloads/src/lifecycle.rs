@@ -2,12 +2,17 @@
 //!
 //! Each component holds a [`Life`] and can receive a `u64`: it has one subscription, or a mailbox.
 
+use std::array;
+
 use crate::{Measurement, Trial, Workload, sum_below, tally::Tally};
 
 /// The workloads that [`measure`] runs.
 pub const WORKLOADS: &[Workload] = &[Workload::Spawn, Workload::IdleMemory];
 
 pub(crate) const COMPONENTS: u64 = 100_000;
+
+/// Lives are counted in parts, so that two creators do not contend for the benchmark's own counter.
+const PARTS: u64 = 4;
 
 /// Measures components' lives.
 ///
@@ -19,19 +24,20 @@ pub fn measure<H>(
     stop: impl FnOnce(H),
 ) -> Measurement {
     let size = trial.size;
-    let census = Census { size, started: Tally::new(size), dropped: Tally::new(size) };
+    let tallies = || array::from_fn(|part| Tally::new((size + PARTS - 1 - part as u64) / PARTS));
+    let census = Census { size, started: tallies(), dropped: tallies() };
     let census = &*Box::leak(Box::new(census));
     let idle = trial.workload == Workload::IdleMemory;
     trial.measure(|| {
         let handles = create(census);
-        let started = census.started.wait();
+        let started = census.started.iter().map(Tally::wait).sum();
         if idle {
             // The components must outlive the reading of resident memory.
             std::mem::forget(handles);
             return started;
         }
         stop(handles);
-        started + census.dropped.wait()
+        started + census.dropped.iter().map(Tally::wait).sum::<u64>()
     })
 }
 
@@ -39,8 +45,8 @@ pub fn measure<H>(
 #[derive(Debug)]
 pub struct Census {
     size: u64,
-    started: Tally,
-    dropped: Tally,
+    started: [Tally; PARTS as usize],
+    dropped: [Tally; PARTS as usize],
 }
 
 impl Census {
@@ -70,13 +76,13 @@ pub struct Life {
 impl Life {
     /// Reports that the component has started. Call it once, from the component's start handler.
     pub fn start(&self) {
-        self.census.started.add(self.number);
+        self.census.started[(self.number % PARTS) as usize].add(self.number);
     }
 }
 
 impl Drop for Life {
     fn drop(&mut self) {
-        self.census.dropped.add(self.number);
+        self.census.dropped[(self.number % PARTS) as usize].add(self.number);
     }
 }
 

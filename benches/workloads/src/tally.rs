@@ -9,6 +9,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A sum with a known number of terms, for which the thread that made it waits.
 #[derive(Debug)]
+#[repr(align(128))]
 pub(crate) struct Tally {
     sum: AtomicU64,
     missing: AtomicU64,
