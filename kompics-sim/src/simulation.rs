@@ -142,7 +142,7 @@ impl<T: 'static> Simulation<T> {
         let top = |top: &'_ dyn std::any::Any, cx: &mut Scope| {
             act(cx, top.downcast_ref().expect("its assembly returned a T"))
         };
-        match self.engine.enter(process, |cx, any, _| top(any, cx)) {
+        match self.engine.enter(process, |cx, any| top(any, cx)) {
             Some(result) => result,
             None => panic!("{process} is down"),
         }

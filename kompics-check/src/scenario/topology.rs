@@ -54,9 +54,15 @@ impl Link {
     /// The delay of the next datagram.
     #[inline]
     pub fn delay(&self, dice: &mut impl Dice) -> Duration {
+        self.latency + Duration::from_micros(self.jitter_in_micros(dice))
+    }
+
+    /// What the next datagram takes beyond the latency.
+    #[inline]
+    pub fn jitter_in_micros(&self, dice: &mut impl Dice) -> u64 {
         match self.jitter.as_secs() * 1_000_000 + u64::from(self.jitter.subsec_micros()) {
-            0 => self.latency,
-            micros => self.latency + Duration::from_micros(dice.below(micros + 1)),
+            0 => 0,
+            most => dice.below(most + 1),
         }
     }
 }
@@ -91,6 +97,9 @@ impl Topology {
     /// The link between two different processes.
     #[inline]
     pub fn link(&self, from: ProcessId, to: ProcessId) -> &Link {
+        if self.exceptions.is_empty() {
+            return &self.default;
+        }
         self.position(from, to).map_or(&self.default, |position| &self.exceptions[position].1)
     }
 

@@ -26,6 +26,7 @@ pub(crate) struct Environment {
     pub(super) scenario: Arc<Scenario>,
     pub(super) timing: Timing,
     pub(super) weather: Weather,
+    hostile_until: Nanos,
     /// Strikes that wait for their moment.
     lurking: Vec<Strike>,
     /// Strikes whose moment has come, each with its victim and the handlers that it may still run.
@@ -51,6 +52,7 @@ impl Environment {
             scenario: plan.scenario.clone(),
             timing: plan.timing,
             weather: plan.weather.clone(),
+            hostile_until: nanos(plan.weather.hostile_until),
             lurking: Vec::new(),
             aimed: Vec::new(),
         };
@@ -68,7 +70,7 @@ impl Environment {
 
     #[inline]
     pub(super) fn is_hostile(&self) -> bool {
-        self.now < nanos(self.weather.hostile_until)
+        self.now < self.hostile_until
     }
 
     /// What has piled up beyond what a run may have.

@@ -5,6 +5,7 @@ mod environment;
 pub(crate) mod network;
 mod steering;
 mod storage;
+mod wheel;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use std::time::Duration;
 
 use kompics::{Config, Fault, ManualSystem, Scope, Uses};
 use kompics_check::{Cue, Detail, Injection, Layers, Platform, Record, Recorder, Top, Verb};
-use kompics_net::{Deliver, Group, Network, ProcessId};
+use kompics_net::{Deliver, Group, Network, ProcessId, Transmit};
 
 use self::agenda::{Due, NEVER, Nanos, nanos};
 pub(crate) use self::environment::Environment;
@@ -158,36 +159,52 @@ impl Engine {
         self.processes[process.rank()].life.as_ref()
     }
 
-    /// Acts as the root of a process that is up, with its clock brought up to date.
-    #[inline]
+    /// Acts as the root of a process that is up.
     pub(crate) fn enter<T>(
         &mut self,
         id: ProcessId,
-        act: impl FnOnce(&mut Scope, &dyn Any, kompics::Provides<Network>) -> T,
+        act: impl FnOnce(&mut Scope, &dyn Any) -> T,
     ) -> Option<T> {
+        let (Life { system, top, .. }, environment) = self.wake(id)?;
+        Some(system.setup(environment, |cx| act(cx, &**top)))
+    }
+
+    /// Sets the clock of a process that is up, and notes that it may have work.
+    #[inline(always)]
+    fn wake(&mut self, id: ProcessId) -> Option<(&mut Life, &mut Environment)> {
         let process = &mut self.processes[id.rank()];
         let time = process.local_time(self.environment.now);
-        let Life { system, network, top } = process.life.as_mut()?;
-        system.advance_to(time, &mut self.environment);
+        let life = process.life.as_mut()?;
+        life.system.advance_to(time, &mut self.environment);
         if self.active.last() != Some(&id) {
             self.active.push(id);
         }
-        Some(system.setup(&mut self.environment, |cx| act(cx, &**top, *network)))
+        Some((life, &mut self.environment))
     }
 
-    /// Does everything at the current instant, or else moves to the next, up to `limit`. Returns
-    /// false when there is nothing more to do by then.
-    #[inline]
+    /// Does everything at the current instant, or else at the next, up to `limit`. Returns false
+    /// when there is nothing more to do by then.
+    #[inline(always)]
     pub(crate) fn advance(&mut self, limit: Duration) -> Result<bool, Halt> {
-        if !self.active.is_empty() {
-            while let Some(process) = self.active.pop() {
-                self.settle(process)?;
-            }
-            return Ok(true);
+        if self.active.is_empty() && !self.move_on(nanos(limit))? {
+            return Ok(false);
         }
+        self.settle_all().map(|()| true)
+    }
+
+    #[inline(always)]
+    fn settle_all(&mut self) -> Result<(), Halt> {
+        while let Some(process) = self.active.pop() {
+            self.settle(process)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn move_on(&mut self, limit: Nanos) -> Result<bool, Halt> {
         let environment = &mut self.environment;
         let (due, cue) = (environment.agenda.next_time(), environment.director.next_time());
-        let (cue, limit) = (cue.map_or(NEVER, nanos), nanos(limit));
+        let cue = cue.map_or(NEVER, nanos);
         self.rounds = if due > environment.now { 0 } else { self.rounds + 1 };
         if self.rounds > MOST_ROUNDS {
             let excess = "timers or messages keep following each other with no delay";
@@ -195,8 +212,11 @@ impl Engine {
         }
         environment.now = environment.now.max(due.min(cue).min(limit));
         if due <= cue.min(limit) {
-            while let Some(due) = self.environment.agenda.pop(self.environment.now) {
+            while let Some(due) = self.environment.agenda.pop() {
                 self.happen(due);
+                if self.environment.agenda.next_time() > self.environment.now {
+                    break;
+                }
             }
         } else if cue <= limit {
             let now = self.now();
@@ -215,19 +235,22 @@ impl Engine {
                 let process = &mut self.processes[id.rank()];
                 if process.alarm == self.environment.now {
                     process.alarm = NEVER;
-                    self.enter(id, |_, _, _| ());
+                    self.wake(id);
                 }
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn arrive(&mut self, datagram: Datagram) {
-        let arrived = self.environment.survives(&datagram) && {
+        if self.environment.survives(&datagram)
+            && let Some((Life { system, network, .. }, environment)) = self.wake(datagram.to)
+        {
             let event = Deliver { from: datagram.from, message: datagram.envelope };
-            self.enter(datagram.to, |cx, _, network| cx.trigger(&network, event)).is_some()
-        };
-        self.environment.network.counts.lost += u64::from(!arrived);
+            system.publish(environment, network, event);
+        } else {
+            self.environment.network.counts.lost += 1;
+        }
     }
 
     /// Runs one process until it has nothing left to do at this instant.
@@ -235,9 +258,10 @@ impl Engine {
     fn settle(&mut self, id: ProcessId) -> Result<(), Halt> {
         // A long enough burst for a large group to talk, and short enough to report a loop quickly.
         let most_at_once = self.handlers + 2_000_000 + 1000 * self.processes.len() as u64;
+        let most = most_at_once.min(self.handler_budget);
         loop {
             let (process, environment) = (&mut self.processes[id.rank()], &mut self.environment);
-            let Some(Life { system, .. }) = &mut process.life else { return Ok(()) };
+            let Some(Life { system, network, .. }) = &mut process.life else { return Ok(()) };
             let ready = if process.is_paused { 0 } else { system.ready() };
             if environment.is_ambushed()
                 && let Some(injection) = environment.spring(id, ready == 0)
@@ -249,9 +273,9 @@ impl Engine {
                 if let Some(Err(fault)) = system.outcome() {
                     return Err(Halt::Fault(id, fault));
                 }
-                let alarm = system.next_alarm().map_or(NEVER, |local| process.true_time(local));
+                let Some(local) = system.next_alarm() else { return Ok(()) };
                 // A timer that was set before a pause may be overdue already.
-                let alarm = alarm.max(environment.now);
+                let alarm = process.true_time(local).max(environment.now);
                 if alarm < process.alarm {
                     process.alarm = alarm;
                     environment.agenda.push(alarm, Due::Alarm(id));
@@ -260,21 +284,38 @@ impl Engine {
             }
             let chosen =
                 if environment.weather.shuffle { environment.choices.index(ready) } else { 0 };
-            let excess = if self.handlers >= most_at_once {
-                Some("components keep triggering each other with no delay")
-            } else if self.handlers >= self.handler_budget {
-                Some("the run has used up its budget of handlers")
-            } else {
-                environment.excess()
-            };
-            if let Some(excess) = excess {
-                let (path, now) = (system.path_of(chosen), Duration::from_nanos(environment.now));
-                return Err(Halt::Runaway(format!("{excess}, at {now:?} in {path} of {id}")));
+            if self.handlers >= most || environment.excess().is_some() {
+                let place = system.path_of(chosen);
+                return Err(self.runaway(id, &place, most_at_once));
             }
             self.handlers += 1;
             let _in_user_code = self.pulse.beat();
-            system.step(chosen, environment);
+            system.step_and_serve(
+                chosen,
+                environment,
+                network,
+                |environment, send: Transmit<_>| {
+                    if self.handlers >= most || !environment.may_send_at_once(id, send.to) {
+                        return Some(send);
+                    }
+                    self.handlers += 1;
+                    environment.transmit(id, send);
+                    None
+                },
+            );
         }
+    }
+
+    #[cold]
+    fn runaway(&self, id: ProcessId, place: &str, most_at_once: u64) -> Halt {
+        let excess = match self.environment.excess() {
+            _ if self.handlers >= most_at_once => {
+                "components keep triggering each other with no delay"
+            }
+            Some(excess) if self.handlers < self.handler_budget => excess,
+            _ => "the run has used up its budget of handlers",
+        };
+        Halt::Runaway(format!("{excess}, at {:?} in {place} of {id}", self.now()))
     }
 
     /// Injects a fault now, if it applies.
@@ -288,7 +329,7 @@ impl Engine {
         let injection = match cue {
             Cue::Inject(injection) => injection,
             Cue::Request(process, request) => {
-                self.enter(process, |cx, top, _| {
+                self.enter(process, |cx, top| {
                     top.downcast_ref::<Top>()
                         .expect("only a stack has scripts")
                         .request(cx, request);
@@ -307,7 +348,7 @@ impl Engine {
             Injection::Pause(id) => self.processes[id.rank()].is_paused = true,
             Injection::Resume(id) => {
                 self.processes[id.rank()].is_paused = false;
-                self.enter(id, |_, _, _| ());
+                self.wake(id);
             }
             Injection::Partition(partition) => self.environment.network.partition = Some(partition),
             Injection::Heal => self.environment.network.partition = None,

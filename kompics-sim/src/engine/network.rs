@@ -79,15 +79,24 @@ impl Wires {
 const STARVED_LOSS: f64 = 0.95;
 
 impl Environment {
+    /// Whether a send needs no step of its own: no fault waits to fall before it, and it cannot fail.
     #[inline]
-    fn transmit(&mut self, mut datagram: Datagram) -> Result<(), CodecError> {
+    pub(super) fn may_send_at_once(&self, from: ProcessId, to: ProcessId) -> bool {
+        let is_plain = to != from && to.rank() < self.trace.processes && !self.weather.encode;
+        is_plain && !self.is_ambushed() && self.excess().is_none()
+    }
+
+    #[inline(always)]
+    pub(super) fn transmit(
+        &mut self,
+        from: ProcessId,
+        Transmit { to, message }: Transmit<Envelope>,
+    ) {
+        let incarnation = self.network.incarnation(from);
+        let datagram = Datagram { from, to, envelope: message, incarnation };
         self.network.counts.sent += 1;
         if self.disks.get(&datagram.from).is_some_and(|disk| disk.pending() > 0) {
             self.aim(datagram.from, |moment, _| moment == Moment::Unsynced);
-        }
-        if self.weather.encode {
-            let payload = &mut datagram.envelope.payload;
-            *payload = Payload::from_bytes(&payload.encode(Vec::new())?);
         }
         if self.network.hold.as_mut().is_some_and(|hold| hold(&datagram)) {
             self.network.held.push(datagram);
@@ -95,12 +104,16 @@ impl Environment {
             self.network.counts.lost += 1;
         } else {
             if self.is_hostile() && self.choices.chance(self.weather.duplication) {
-                self.network.counts.duplicated += 1;
-                self.launch(datagram.clone());
+                self.duplicate(&datagram);
             }
             self.launch(datagram);
         }
-        Ok(())
+    }
+
+    #[cold]
+    fn duplicate(&mut self, datagram: &Datagram) {
+        self.network.counts.duplicated += 1;
+        self.launch(datagram.clone());
     }
 
     #[inline]
@@ -109,13 +122,10 @@ impl Environment {
         if self.network.partition.as_ref().is_some_and(|partition| partition.cuts(from, to)) {
             return true;
         }
-        let (link, hostile) = (self.scenario.topology.link(from, to), self.is_hostile());
-        let starved = &mut self.network.starved;
-        if self.now < nanos(self.weather.starve_before) && !starved.contains(&topic) {
-            starved.push(topic);
-        }
-        let loss = if starved.contains(&topic) { STARVED_LOSS } else { self.weather.loss };
-        if !(link.loses(&mut self.choices) || hostile && self.choices.chance(loss)) {
+        let hostile = self.is_hostile();
+        let loss = if hostile { self.loss_on(topic) } else { 0.0 };
+        let link = self.scenario.topology.link(from, to);
+        if !(link.loses(&mut self.choices) || self.choices.chance(loss)) {
             return false;
         }
         let bounded = self.weather.bounded_loss || (self.weather.calms_down && !hostile);
@@ -133,13 +143,24 @@ impl Environment {
         within_bound
     }
 
+    /// What the weather adds to a link's loss.
     #[inline]
+    fn loss_on(&mut self, topic: Topic) -> f64 {
+        let starved = &mut self.network.starved;
+        if self.now < nanos(self.weather.starve_before) && !starved.contains(&topic) {
+            starved.push(topic);
+        }
+        if starved.contains(&topic) { STARVED_LOSS } else { self.weather.loss }
+    }
+
+    #[inline(always)]
     fn launch(&mut self, datagram: Datagram) {
         let link = self.scenario.topology.link(datagram.from, datagram.to);
-        let delay = nanos(match self.weather.extreme_delays {
-            true => link.latency + link.jitter * self.choices.below(2) as u32,
-            false => link.delay(&mut self.choices),
-        });
+        let jitter = match self.weather.extreme_delays {
+            true => nanos(link.jitter) * self.choices.below(2),
+            false => link.jitter_in_micros(&mut self.choices).saturating_mul(1000),
+        };
+        let delay = nanos(link.latency).saturating_add(jitter);
         let mut delay = delay.saturating_mul(1 + u64::from(self.weather.slowdown));
         if self.is_hostile() && self.choices.chance(self.weather.spikes) {
             self.network.counts.delayed += 1;
@@ -181,14 +202,17 @@ impl SimulatedNetwork {
         cx: &mut Context<Self>,
         event: Transmit<Envelope>,
     ) -> Result<(), CodecError> {
-        let (from, Transmit { to, message }) = (self.me, event);
+        let (from, Transmit { to, mut message }) = (self.me, event);
         if to == from {
             cx.trigger(&self.port, Deliver { from, message });
             return Ok(());
         }
         let environment = cx.host::<Environment>().expect("only the simulator creates it");
         assert!(to.rank() < environment.trace.processes, "{to} is not in the group");
-        let incarnation = environment.network.incarnation(from);
-        environment.transmit(Datagram { from, to, envelope: message, incarnation })
+        if environment.weather.encode {
+            message.payload = Payload::from_bytes(&message.payload.encode(Vec::new())?);
+        }
+        environment.transmit(from, Transmit { to, message });
+        Ok(())
     }
 }

@@ -15,12 +15,10 @@ impl Engine {
         &mut self,
         mut sent: impl FnMut(Duration, Datagram),
     ) -> Result<(), Halt> {
-        while let Some(process) = self.active.pop() {
-            self.settle(process)?;
-        }
+        self.settle_all()?;
         loop {
             let time = Duration::from_nanos(self.environment.agenda.next_time());
-            match self.environment.agenda.pop(NEVER) {
+            match self.environment.agenda.pop() {
                 Some(Due::Arrival(datagram)) => sent(time, datagram),
                 Some(Due::Alarm(id)) => self.processes[id.rank()].alarm = NEVER,
                 None => return Ok(()),
