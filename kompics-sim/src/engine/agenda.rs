@@ -8,7 +8,7 @@ use kompics_net::ProcessId;
 use slab::Slab;
 
 use super::network::Datagram;
-use super::wheel::{Key, NO_KEY, Wheel, time_of};
+use super::wheel::{Key, NO_KEY, Wheel, key, slot_of, time_of};
 
 /// True time since the start of the run.
 pub(crate) type Nanos = u64;
@@ -35,8 +35,6 @@ pub(crate) struct Agenda {
     scheduled: u64,
 }
 
-const SLOT_BITS: u32 = 26;
-
 /// Below this the heap alone is as fast, and a short run is spared setting up the wheel.
 const FEW: usize = 128;
 
@@ -44,8 +42,7 @@ impl Agenda {
     #[inline]
     pub(crate) fn push(&mut self, time: Nanos, due: Due) {
         self.scheduled += 1;
-        let tail = self.scheduled << SLOT_BITS | self.entries.insert(due) as u64;
-        let key = Key::from(time) << 64 | Key::from(tail);
+        let key = key(time, self.scheduled, self.entries.insert(due));
         if self.len() <= FEW || !self.wheel.insert(key) {
             self.heap.push(Reverse(key));
         }
@@ -68,7 +65,7 @@ impl Agenda {
             false => self.heap.pop()?.0,
         };
         self.wheel.turn_to(time_of(key));
-        Some(self.entries.remove(key as usize % (1 << SLOT_BITS)))
+        Some(self.entries.remove(slot_of(key)))
     }
 
     #[inline]
