@@ -27,6 +27,31 @@ fn ten_thousand_attribute_subscribers_each_get_their_own_events() {
 }
 
 #[test]
+fn one_component_tells_a_hundred_thousand_attributes_apart() {
+    once_on_both(|system| {
+        let (link, log) = (system.channel::<Packet>(), Log::new());
+        system.create(script(move |cx| {
+            cx.subscribe(&link, move |_, _, Packet(got)| log.push((got, "before")));
+            for key in 0..100_000 {
+                let own =
+                    cx.subscribe_by(&link, key, move |_, _, _: Packet| log.push((key, "own")));
+                if key % 2 == 1 {
+                    cx.unsubscribe(own);
+                }
+            }
+            cx.subscribe(&link, move |_, _, Packet(got)| log.push((got, "after")));
+        }));
+        system.publish(&link, (70_000..100_000).map(Packet));
+        system.settle();
+        let handlers = |key| ["before", "own", "after"].map(|handler| (key, handler));
+        let expected = (70_000..100_000).flat_map(handlers);
+        assert!(
+            log.take().into_iter().eq(expected.filter(|(key, it)| key % 2 == 0 || *it != "own"))
+        );
+    });
+}
+
+#[test]
 fn a_composite_with_a_hundred_thousand_children_ends() {
     once_on_both(|system| {
         let (input, log) = (system.channel::<u64>(), Log::new());

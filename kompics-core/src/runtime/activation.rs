@@ -219,7 +219,7 @@ impl Running<'_> {
         }
         let entries = self.instance.subscriptions.near(batch.channel());
         let mut matching = entries.iter_mut().filter(|entry| entry.matches(batch));
-        let entry = matching.next().filter(|entry| entry.filter.is_none())?;
+        let entry = matching.next().filter(|entry| entry.is_plain())?;
         if matching.next().is_some() {
             return None;
         }

@@ -3,8 +3,6 @@
 use std::any::Any;
 use std::collections::VecDeque;
 
-use smallvec::SmallVec;
-
 use super::activation::Running;
 use super::arena::Id;
 use super::batch::Batch;
@@ -135,12 +133,9 @@ impl Running<'_> {
             return 0;
         }
 
-        let mut selected = SmallVec::<[(u32, bool); 4]>::new();
-        let entries = self.instance.subscriptions.near(channel);
+        let mut selected = Default::default();
         self.scope.attempt(site, |_| {
-            let matching = entries.iter().filter(|entry| entry.matches(batch));
-            let wanted = matching.filter(|e| e.key().is_none_or(|key| key.selects_first(batch)));
-            selected.extend(wanted.map(|entry| (entry.number, entry.guard().is_some())));
+            selected = self.instance.subscriptions.select(batch);
             Ok(())
         });
         self.cell.count_taken(1);

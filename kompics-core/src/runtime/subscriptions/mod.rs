@@ -1,10 +1,10 @@
-//! One component's subscriptions.
+//! A subscription, and the changes that a component makes to its own.
+
+mod table;
 
 use std::any::Any;
 
-use smallvec::SmallVec;
-
-use super::Map;
+pub(crate) use self::table::Subscriptions;
 use super::activation::Running;
 use super::agenda::Rule;
 use super::arena::Id;
@@ -61,6 +61,12 @@ impl Entry {
         self.filter.as_ref()?.guard.as_ref()
     }
 
+    /// Whether it takes every event that it matches.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.filter.as_ref().is_none_or(|filter| filter.key.is_none() && filter.guard.is_none())
+    }
+
     fn grant(&self) -> Option<Id> {
         self.filter.as_ref()?.grant
     }
@@ -81,83 +87,6 @@ impl Entry {
     }
 }
 
-type ByChannel = Map<Id, SmallVec<[Entry; 1]>>;
-
-/// Subscriptions in the order in which they were made. Many are indexed by channel.
-#[derive(Default)]
-pub(crate) enum Subscriptions {
-    #[default]
-    None,
-    One(Entry),
-    Few(Vec<Entry>),
-    Many(Box<ByChannel>),
-}
-
-impl Subscriptions {
-    /// A list that has all the subscriptions to `channel`, and perhaps others.
-    #[inline]
-    pub(crate) fn near(&mut self, channel: Id) -> &mut [Entry] {
-        match self {
-            Self::None => &mut [],
-            Self::One(entry) => std::slice::from_mut(entry),
-            Self::Few(list) => list,
-            Self::Many(map) => Self::look_up(map, channel),
-        }
-    }
-
-    #[inline(never)]
-    fn look_up(map: &mut ByChannel, channel: Id) -> &mut [Entry] {
-        map.get_mut(&channel).map_or(&mut [], |list| list)
-    }
-
-    pub(crate) fn find(&mut self, channel: Id, number: u32) -> Option<&mut Entry> {
-        self.near(channel).iter_mut().find(|entry| entry.number == number)
-    }
-
-    fn add(&mut self, entry: Entry) {
-        const FEW: usize = 8;
-        match self {
-            Self::None => *self = Self::One(entry),
-            Self::Few(list) if list.len() < FEW => list.push(entry),
-            Self::Few(list) => {
-                let entries = std::mem::take(list);
-                *self = Self::Many(Box::default());
-                entries.into_iter().chain([entry]).for_each(|entry| self.add(entry));
-            }
-            Self::Many(map) => map.entry(entry.channel).or_default().push(entry),
-            Self::One(_) => {
-                let mut list = Vec::with_capacity(FEW / 2);
-                list.extend(self.take_one().into_iter().chain([entry]));
-                *self = Self::Few(list);
-            }
-        }
-    }
-
-    fn take_one(&mut self) -> Option<Entry> {
-        if let Self::One(entry) = std::mem::take(self) { Some(entry) } else { None }
-    }
-
-    fn remove(&mut self, channel: Id, wanted: impl Fn(&Entry) -> bool) -> Option<Entry> {
-        let position = self.near(channel).iter().position(|e| e.channel == channel && wanted(e))?;
-        match self {
-            Self::None | Self::One(_) => self.take_one(),
-            Self::Few(list) => Some(list.remove(position)),
-            Self::Many(map) if map[&channel].len() == 1 => map.swap_remove(&channel)?.pop(),
-            Self::Many(map) => Some(map[&channel].remove(position)),
-        }
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Entry> {
-        let (few, many) = match self {
-            Self::None => (&[][..], None),
-            Self::One(entry) => (std::slice::from_ref(entry), None),
-            Self::Few(list) => (&list[..], None),
-            Self::Many(map) => (&[][..], Some(map.values())),
-        };
-        few.iter().chain(many.into_iter().flatten().flatten())
-    }
-}
-
 impl Running<'_> {
     /// Applies the changes from `first` on, which are this component's.
     pub(crate) fn apply_changes(&mut self, first: usize) {
@@ -172,7 +101,7 @@ impl Running<'_> {
     }
 
     fn unsubscribe(&mut self, channel: Id, number: u32) {
-        if let Some(entry) = self.instance.subscriptions.remove(channel, |e| e.number == number) {
+        if let Some(entry) = self.instance.subscriptions.remove(channel, number) {
             self.retire(entry);
         }
         if let Some(rare) = &mut self.scope.own.rare {
@@ -196,8 +125,9 @@ impl Running<'_> {
     }
 
     pub(crate) fn forget_channel(&mut self, channel: Id) {
-        while let Some(entry) = self.instance.subscriptions.remove(channel, |_| true) {
-            self.retire(entry);
+        while let Some(number) = self.instance.subscriptions.newest(channel) {
+            let entry = self.instance.subscriptions.remove(channel, number);
+            self.retire(entry.expect("it has just been found"));
         }
         self.after_losing_subscriptions();
     }
