@@ -126,6 +126,11 @@ impl Backend {
         Self { runner: Some(runner), handle }
     }
 
+    /// With no watchdog, and no shutdown at the end.
+    pub fn on_pool(config: Config) -> Self {
+        Self::new(config, Way::Pool)
+    }
+
     fn runner(&mut self) -> &mut Runner {
         self.runner.as_mut().expect("the system has not ended")
     }
