@@ -66,6 +66,11 @@ impl Error {
     }
 
     pub(crate) fn print(&self) {
+        // There is nowhere left to report a failure to report.
+        let _ = writeln!(anstream::stderr(), "{}", self.render());
+    }
+
+    pub(crate) fn render(&self) -> String {
         let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
         if let Some(source) = &self.source {
             let mark = AnnotationKind::Primary.span(self.span.clone().unwrap_or_default());
@@ -73,9 +78,7 @@ impl Error {
                 group.element(Snippet::source(&source.text).path(&source.path).annotation(mark));
         }
         let help = self.help.iter().map(|help| Level::HELP.message(help));
-        let text = Renderer::styled().render(&[group.elements(help)]);
-        // There is nowhere left to report a failure to report.
-        let _ = writeln!(anstream::stderr(), "{text}");
+        Renderer::styled().render(&[group.elements(help)])
     }
 }
 
