@@ -19,6 +19,23 @@ fn colours_are_only_where_they_are_wanted() {
 }
 
 #[test]
+fn bash_completes_commands_and_options() {
+    let folder = Folder::new();
+    let script = folder.call("completions bash").stdout;
+    let complete = |words: &str| {
+        let asked = format!(
+            "{script}\nCOMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _kompics kompics \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"; echo ${{COMPREPLY[*]}}"
+        );
+        folder.write("asked.bash", asked);
+        let mut bash = std::process::Command::new("bash");
+        Outcome::from(bash.arg(folder.path("asked.bash")).output().unwrap()).stdout
+    };
+    assert_eq!(complete("kompics ch"), "check\n");
+    assert_eq!(complete("kompics check beb --ex"), "--exhaustive\n");
+}
+
+#[test]
 fn a_closed_pipe_leaves_the_status_as_it_is() {
     let folder = Folder::with(&shipped("causal-is-not-total"));
     for (arguments, status) in [("list", 0), ("list --json", 0), ("run scenario.toml", 1)] {

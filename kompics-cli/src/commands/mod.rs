@@ -2,6 +2,7 @@
 
 mod certs;
 mod check;
+mod completions;
 mod gateway;
 mod kv;
 mod lin;
@@ -47,6 +48,7 @@ enum Command {
     Kv(kv::Kv),
     Gateway(gateway::Gateway),
     Switch(switch::Switch),
+    Completions(completions::Completions),
     #[command(name = real::child::COMMAND, hide = true)]
     Child {
         data: Option<PathBuf>,
@@ -79,7 +81,9 @@ pub(crate) fn execute(catalogue: &Catalogue) -> Result<Verdict> {
         None => command,
     };
     let parser = name_examples(Command::command()).name(&name).mut_subcommands(name_examples);
-    match Command::from_arg_matches(&parser.get_matches()).unwrap_or_else(|error| error.exit()) {
+    match Command::from_arg_matches(&parser.clone().get_matches())
+        .unwrap_or_else(|error| error.exit())
+    {
         Command::List(list) => list.execute(catalogue),
         Command::Run(run) => run.execute(catalogue),
         Command::Node(node) => node.execute(catalogue),
@@ -91,6 +95,7 @@ pub(crate) fn execute(catalogue: &Catalogue) -> Result<Verdict> {
         Command::Kv(kv) => kv.execute(),
         Command::Gateway(gateway) => gateway.execute(),
         Command::Switch(switch) => switch.execute(),
+        Command::Completions(completions) => completions.execute(&parser),
         Command::Child { data } => real::child::serve(catalogue, data.as_deref()),
     }
 }

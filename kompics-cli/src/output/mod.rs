@@ -45,7 +45,7 @@ impl Output {
 }
 
 /// A reader that has seen enough is no error, and does not change the exit status.
-fn print(mut stream: impl Write, text: &str) -> Result<()> {
+pub(crate) fn print(mut stream: impl Write, text: &str) -> Result<()> {
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::new(format!("cannot write to standard output: {error}")))
