@@ -10,6 +10,8 @@ mod catalogue;
 mod commands;
 mod error;
 mod file;
+#[cfg(test)]
+mod fuzz;
 mod grader;
 mod output;
 mod real;
