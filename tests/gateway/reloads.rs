@@ -59,7 +59,8 @@ fn reloads_under_load_lose_and_reorder_nothing() {
     let suppliers = [gateway.connect("one0"), Peer::accept(&listeners[0])];
     let consumers = [gateway.connect("a"), Peer::accept(&listeners[1])];
     let payload = |supplier: u8, number: u32| {
-        [&[supplier][..], &numbered(number, if number % 97 == 0 { 4000 } else { 4 })].concat()
+        [&[supplier][..], &numbered(number, if number.is_multiple_of(97) { 4000 } else { 4 })]
+            .concat()
     };
     let is_done = &AtomicBool::new(false);
     thread::scope(|scope| {
