@@ -35,7 +35,7 @@ A frame is the payload's length and the route, each in 4 big-endian bytes, then 
 SIGHUP reads the file again, SIGUSR1 prints the counts as JSON, and SIGTERM stops.";
 
 /// The open files that are not for peers.
-const RESERVED_FILES: usize = 64;
+const RESERVED_FILES: usize = 24;
 
 /// Route frames from suppliers to consumers
 #[derive(clap::Args)]
