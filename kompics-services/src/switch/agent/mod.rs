@@ -120,16 +120,13 @@ impl Agent {
 
     fn flush(&mut self, cx: &mut Context<Self>, Flush: Flush) {
         while let Some(id) = self.tools.touched.pop() {
-            let Some(tool) = self.tools.get_mut(id) else { continue };
-            tool.is_touched = false;
-            let Some((stream, writer)) = &tool.connection else {
-                self.summon(cx, id);
-                continue;
-            };
-            tool.queue.send(writer);
-            // Only answers that it asks for, and does not read, can make it this long.
-            if let (stream, true) = (*stream, tool.queue.len() > 2 * QUEUE_BYTES) {
-                self.deny(cx, stream, "it does not read its answers".into());
+            match self.tools.send(id) {
+                // Only answers that it asks for, and does not read, can make it this long.
+                Some((stream, left)) if left > 2 * QUEUE_BYTES => {
+                    self.deny(cx, stream, "it does not read its answers".into());
+                }
+                Some(_) => {}
+                None => self.summon(cx, id),
             }
         }
         self.hosts.iter_mut().for_each(|hosts| hosts.flush(cx));

@@ -12,6 +12,22 @@ use crate::switch::wire::{Notice, put_control};
 /// Memory is given back in blocks of about this size.
 const BLOCK: usize = 256 << 10;
 
+/// The most blocks that are kept for the next burst.
+const SPARES: usize = 32;
+
+/// Empty blocks that all queues share. Fresh memory costs a page fault for every twenty messages.
+#[derive(Default)]
+pub(super) struct Spares(Vec<Vec<u8>>);
+
+impl Spares {
+    fn keep(&mut self, mut block: Vec<u8>) {
+        if self.0.len() < SPARES && (BLOCK / 2..=2 * BLOCK).contains(&block.capacity()) {
+            block.clear();
+            self.0.push(block);
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Queue {
     full: VecDeque<Vec<u8>>,
@@ -41,17 +57,17 @@ impl Queue {
 
     /// A frame that may be dropped.
     #[inline]
-    pub(super) fn offer(&mut self, frame: &[u8]) {
+    pub(super) fn offer(&mut self, frame: &[u8], spares: &mut Spares) {
         if self.is_full() {
             self.dropped += 1;
         } else {
             self.messages += 1;
-            self.end(frame.len()).extend_from_slice(frame);
+            self.end(frame.len(), spares).extend_from_slice(frame);
         }
     }
 
     pub(super) fn tell(&mut self, notice: &Notice) {
-        put_control(self.end(0), notice);
+        put_control(self.end(0, &mut Spares::default()), notice);
     }
 
     /// Goes before all that waits, of which nothing may have been written.
@@ -73,7 +89,7 @@ impl Queue {
     }
 
     /// Writes what the socket takes.
-    pub(super) fn send(&mut self, writer: &Writer) {
+    pub(super) fn send(&mut self, writer: &Writer, spares: &mut Spares) {
         loop {
             if self.dropped > 0 && self.len() < QUEUE_BYTES / 2 {
                 let count = std::mem::take(&mut self.dropped);
@@ -90,19 +106,19 @@ impl Queue {
                 continue;
             }
             self.written = 0;
-            match self.full.pop_front() {
-                Some(block) => self.full_bytes -= block.len(),
-                None if self.filling.capacity() > 2 * BLOCK => self.filling = Vec::new(),
-                None => self.filling.clear(),
-            }
+            let block = self.full.pop_front().inspect(|block| self.full_bytes -= block.len());
+            spares.keep(block.unwrap_or_else(|| std::mem::take(&mut self.filling)));
         }
     }
 
     /// The block to append so many bytes to.
     #[inline]
-    fn end(&mut self, length: usize) -> &mut Vec<u8> {
-        if self.filling.len() + length > BLOCK && !self.filling.is_empty() {
-            let mut block = std::mem::replace(&mut self.filling, Vec::with_capacity(BLOCK));
+    fn end(&mut self, length: usize, spares: &mut Spares) -> &mut Vec<u8> {
+        if self.filling.is_empty() {
+            self.filling = spares.0.pop().unwrap_or_default();
+        } else if self.filling.len() + length > BLOCK {
+            let next = spares.0.pop().unwrap_or_else(|| Vec::with_capacity(BLOCK));
+            let mut block = std::mem::replace(&mut self.filling, next);
             if block.len() < block.capacity() / 8 * 7 {
                 block.shrink_to_fit();
             }

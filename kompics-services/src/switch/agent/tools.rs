@@ -8,7 +8,7 @@ use kompics_net::streams::{StreamId, Writer};
 use super::groups::{GroupId, Groups, Rights};
 use super::index::{Entry, Index};
 use super::launching::Launcher;
-use super::queue::Queue;
+use super::queue::{Queue, Spares};
 use crate::switch::limits::{INTERESTS, UNANSWERED};
 use crate::switch::message::{Parts, stamp};
 use crate::switch::wire::Notice;
@@ -24,6 +24,7 @@ pub(super) struct Tools {
     indexes: [Index; 4],
     /// The tools whose queues have changed since the last flush.
     pub(super) touched: Vec<ToolId>,
+    spares: Spares,
     /// Counts the messages that have been shown or given out.
     serial: u64,
 }
@@ -37,7 +38,7 @@ pub(super) struct Tool {
     pub(super) connection: Option<(StreamId, Writer)>,
     pub(super) launcher: Option<Launcher>,
     pub(super) queue: Queue,
-    pub(super) is_touched: bool,
+    is_touched: bool,
     /// The role and the exact subject of each interest that it has registered itself.
     registered: HashMap<u64, (Role, Option<String>)>,
     has_listened: bool,
@@ -81,8 +82,8 @@ impl Tool {
 
 impl Tools {
     pub(super) fn new(groups: Groups) -> Self {
-        let (table, indexes, touched, serial) = Default::default();
-        Self { groups, table, indexes, touched, serial }
+        let (table, indexes, touched, spares, serial) = Default::default();
+        Self { groups, table, indexes, touched, spares, serial }
     }
 
     pub(super) fn add(&mut self, tool: Tool) -> ToolId {
@@ -150,7 +151,7 @@ impl Tools {
         self.indexes[role as usize].visit(&self.groups, group, message, |id| {
             let tool = self.table[id].as_mut().expect("interests leave with their tool");
             if std::mem::replace(&mut tool.latest, self.serial) != self.serial {
-                tool.touch(id, &mut self.touched).offer(frame);
+                tool.touch(id, &mut self.touched).offer(frame, &mut self.spares);
             }
         });
     }
@@ -186,6 +187,15 @@ impl Tools {
         let listening = self.iter().filter(|(_, tool)| tool.has_listened && is_awake(tool));
         let (listening, notice) = (Vec::from_iter(listening.map(|(id, _)| id)), Notice::Gap(gap));
         listening.into_iter().for_each(|id| self.tell(id, &notice));
+    }
+
+    /// Writes what a tool's socket takes. Returns its stream, if it has one, and how much is left.
+    pub(super) fn send(&mut self, id: ToolId) -> Option<(StreamId, usize)> {
+        let tool = self.table[id].as_mut()?;
+        tool.is_touched = false;
+        let (stream, writer) = tool.connection.as_ref()?;
+        tool.queue.send(writer, &mut self.spares);
+        Some((*stream, tool.queue.len()))
     }
 
     /// A tool's queue, which the next flush will see to.
