@@ -41,6 +41,7 @@ fn provide_runs_a_program_for_each_request_or_link() {
         "provide shout -- tr a-z A-Z",
         "provide field -- printenv KOMPICS_FIELD_name",
         "provide count --link -- wc -c",
+        "provide glance --link -- head -c 3",
     ]
     .map(|words| host.spawn(words, "registered"));
     let observer = host.spawn("listen shout --responses", "registered");
@@ -48,6 +49,8 @@ fn provide_runs_a_program_for_each_request_or_link() {
     assert_eq!(observer.output.next(), "provide@here shout: HEY");
     assert_eq!(host.run("request field name=$(id) --to provide", b"").1, "$(id)\n");
     assert_eq!(host.run("request count --link", &[0; 300_000]).1.trim(), "300000");
+    let glance = host.run("request glance --link", &vec![b'x'; 4 << 20]);
+    assert_eq!(glance, (0, "xxx".into(), String::new()));
 }
 
 #[test]

@@ -39,8 +39,11 @@ impl Provide {
                     Err(why) => tool.refuse(request, why),
                 },
                 Event::Link(request) => self.link(&mut tool, request),
-                Event::Gap(gap) => Ok(tracing::warn!("gap: {gap}")),
-                _ => Ok(()),
+                Event::Gap(gap) => {
+                    tracing::warn!("gap: {gap}");
+                    continue;
+                }
+                _ => continue,
             };
             // It costs that request only.
             if let Err(error) = served {
@@ -83,8 +86,10 @@ impl Provide {
         let ((input, output), link) = (pipes(&mut child), tool.accept(request));
         let accepted = link.as_ref().map(drop).map_err(Clone::clone);
         thread::spawn(move || {
-            if !link.is_ok_and(|link| pump::both_ways(link, output, input).is_ok()) {
-                let _ = child.kill();
+            match link.ok().and_then(|link| pump::both_ways(link, output, input).ok()) {
+                // Closing with something unread would reset the link, and could lose the output.
+                Some(mut rest) => while let Ok(Some(_)) = rest.receive() {},
+                None => _ = child.kill(),
             }
             child.wait()
         });

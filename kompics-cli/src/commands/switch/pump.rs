@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 
 use kompics_services::switch::limits::BODY_BYTES;
-use kompics_services::switch::{Link, LinkSender};
+use kompics_services::switch::{Link, LinkReceiver, LinkSender};
 
 use super::Outcome;
 use crate::error::Error;
@@ -27,18 +27,19 @@ pub(super) fn read_body(input: impl Read) -> io::Result<Vec<u8>> {
     input.take(BODY_BYTES as u64 + 1).read_to_end(&mut body).map(|_| body)
 }
 
-/// Sends `input` over a link, and writes what comes back until the other side has ended.
+/// Sends `input` over a link, and writes what comes back until the other side has ended, or
+/// nobody reads `output`. Returns the half with the rest.
 pub(super) fn both_ways(
     link: Link,
     input: impl Read + Send + 'static,
     mut output: impl Write,
-) -> Outcome {
+) -> Outcome<LinkReceiver> {
     let (sender, mut receiver) = link.split();
     std::thread::spawn(move || send(input, sender));
     while let Some(bytes) = receiver.receive()?
         && write(&mut output, &bytes)?
     {}
-    Ok(())
+    Ok(receiver)
 }
 
 /// The receiving half finds out about a broken link.

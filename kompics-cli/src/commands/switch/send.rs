@@ -94,7 +94,7 @@ impl Request {
                 Some(provider) => tool.link_to(provider, &message, timeout)?,
                 None => tool.link(&message, timeout)?,
             };
-            return pump::both_ways(link, io::stdin(), io::stdout());
+            return pump::both_ways(link, io::stdin(), io::stdout()).map(drop);
         }
         let response = match &self.to {
             Some(provider) => tool.request_from(provider, &message, timeout)?,
