@@ -75,12 +75,12 @@ impl Scope<'_> {
         &mut self,
         new: impl FnOnce(Provides<P>) -> C,
     ) -> (Child, Uses<P>) {
-        let mut body = self.conceive(self.own.id, Kind::plain::<C>());
+        let body = self.conceive(self.own.id, Kind::plain::<C>());
         let channels = [
             self.membrane_channel::<P::Requests>(body.own.id),
             self.membrane_channel::<P::Indications>(body.own.id),
         ];
-        body.membrane = Some(channels.map(Id::index));
+        self.world.cell(body.own.id).lock().membrane = channels.map(Id::index);
         let child = self.bear(body, |_| made(new(Provides::new(channels))));
         (Child::new(child), Uses::new(channels))
     }

@@ -245,7 +245,8 @@ impl Scope<'_> {
         let channel = world.resolve(source)?;
         let subscription = self.next_subscription(channel);
         let (number, filter) = (subscription.number, filter.map(Box::new));
-        let mut entry = Entry { channel, number, kind, handler, filter };
+        let mut entry =
+            Entry { channel, number, kind, handler, is_plain: filter.is_none(), filter };
         world.reroute(channel, |routing| {
             check_carried(routing, kind).map(|()| routing.add(component, kind, entry.key()))
         })??;

@@ -56,9 +56,13 @@ fn run(
     let Body { own, instance, head, pace, .. } = &mut *body;
     // A lone event has nothing to share a batch with, so it needs none of the pacing.
     if cell.depth() == 1 && head.is_some() && !own.chores && !cell.attention.load(Relaxed) {
+        // This one stays in registers. Copying a scope from memory that has just been written would
+        // stall the processor for a tenth of a hop.
+        let scope = Scope { world, local, host: host.as_deref_mut(), own };
+        let plain = Running { scope, cell, instance }.call_plain(head, 1);
         let scope = Scope { world, local, host: host.as_deref_mut(), own };
         let mut running = Running { scope, cell, instance };
-        let ran = running.dispatch(head, 1);
+        let ran = running.finish_dispatch(head, plain);
         if let Some(batch) = running.scope.local.outbox.take()
             && let Some(batch) = divert(&mut running, batch)
         {
@@ -86,7 +90,7 @@ fn run_paced(
     // The handlers whose triggers are still in the outbox, and when the first of them began.
     let (mut unpublished, mut began) = (0, None);
     loop {
-        let Body { own, instance, head, phase, pace, membrane } = &mut *body;
+        let Body { own, instance, head, phase, pace } = &mut *body;
         let scope = Scope { world, local, host: host.as_deref_mut(), own };
         let mut running = Running { scope, cell, instance };
 
@@ -99,7 +103,7 @@ fn run_paced(
                 Next::Handled => ran = 1,
                 Next::Moved => return Some(body),
                 Next::Gone => {
-                    running.vanish(head.take(), *membrane);
+                    running.vanish(head.take());
                     return None;
                 }
                 Next::Blocked => match cell.block(body) {
@@ -115,7 +119,8 @@ fn run_paced(
             if unpublished == 0 && pace.wants_measuring(cell.depth()) && !stepped {
                 began = Some(Instant::now());
             }
-            ran = running.dispatch(head, pace.stride() - unpublished);
+            let plain = running.call_plain(head, pace.stride() - unpublished);
+            ran = running.finish_dispatch(head, plain);
             unpublished += ran;
         }
 
@@ -189,26 +194,19 @@ pub(crate) fn in_span<T>(span: Span, work: impl FnOnce() -> T) -> T {
     span.in_scope(work)
 }
 
-impl Running<'_> {
-    /// Handles up to `limit` events from the head. Returns the number of handlers that ran.
-    #[inline(always)]
-    fn dispatch(&mut self, head: &mut Option<Batch>, limit: usize) -> usize {
-        let Some(batch) = head else { return 0 };
-        let ran = match self.dispatch_plain(batch, limit) {
-            Some(ran) => ran,
-            None => self.dispatch_first(head),
-        };
-        if head.as_ref().is_some_and(|batch| batch.len() == 0)
-            && let Some(spent) = head.take()
-        {
-            self.scope.local.spares.keep(spent);
-        }
-        ran
-    }
+/// How a piece of user code has ended.
+type Caught = std::thread::Result<anyhow::Result<()>>;
 
-    /// The common case: exactly one subscription matches, with no attribute or guard.
+impl Running<'_> {
+    /// The common case: exactly one subscription matches, with no attribute or guard. Lets it handle
+    /// up to `limit` events from the head, and returns how many it has.
     #[inline(always)]
-    fn dispatch_plain(&mut self, batch: &mut Batch, mut limit: usize) -> Option<usize> {
+    fn call_plain(
+        &mut self,
+        head: &mut Option<Batch>,
+        mut limit: usize,
+    ) -> Option<(usize, Caught)> {
+        let batch = head.as_mut()?;
         if let Some(rare) = &self.scope.own.rare {
             if rare.agenda.is_held(batch.channel()) {
                 return None;
@@ -219,18 +217,40 @@ impl Running<'_> {
         }
         let entries = self.instance.subscriptions.near(batch.channel());
         let mut matching = entries.iter_mut().filter(|entry| entry.matches(batch));
-        let entry = matching.next().filter(|entry| entry.is_plain())?;
+        let entry = matching.next().filter(|entry| entry.is_plain)?;
         if matching.next().is_some() {
             return None;
         }
         let state: &mut dyn Any = self.instance.state.as_deref_mut()?;
-        let (before, site) = (batch.len(), Site::Handler(batch.kind()));
-        let stint = Stint { cell: self.cell, limit };
-        self.scope.attempt(site, |scope| (entry.handler)(state, scope, batch, stint));
-        let ran = before - batch.len();
-        self.cell.count_taken(ran);
-        self.after_handlers(ran);
-        Some(ran)
+        let (before, scope, stint) =
+            (batch.len(), self.scope.reborrow(), Stint { cell: self.cell, limit });
+        let caught = catch_unwind(AssertUnwindSafe(|| (entry.handler)(state, scope, batch, stint)));
+        Some((before - batch.len(), caught))
+    }
+
+    /// Follows up `call_plain`, or takes the general way if that did not apply. Returns the number of
+    /// handlers that ran.
+    #[inline(always)]
+    fn finish_dispatch(
+        &mut self,
+        head: &mut Option<Batch>,
+        plain: Option<(usize, Caught)>,
+    ) -> usize {
+        let ran = match (plain, &head) {
+            (Some((ran, caught)), Some(batch)) => {
+                self.scope.note(Site::Handler(batch.kind()), caught);
+                self.cell.count_taken(ran);
+                self.after_handlers(ran);
+                ran
+            }
+            _ => self.dispatch_first(head),
+        };
+        if head.as_ref().is_some_and(|batch| batch.len() == 0)
+            && let Some(spent) = head.take()
+        {
+            self.scope.local.spares.keep(spent);
+        }
+        ran
     }
 
     /// Runs a piece of the component's code that counts as one handler.
@@ -267,7 +287,13 @@ impl Scope<'_> {
         site: Site,
         code: impl FnOnce(Scope) -> anyhow::Result<()>,
     ) -> bool {
-        match catch_unwind(AssertUnwindSafe(|| code(self.reborrow()))) {
+        let caught = catch_unwind(AssertUnwindSafe(|| code(self.reborrow())));
+        self.note(site, caught)
+    }
+
+    #[inline(always)]
+    fn note(&mut self, site: Site, caught: Caught) -> bool {
+        match caught {
             Ok(Ok(())) => return true,
             Ok(Err(error)) => self.fail(site, error),
             Err(panic) => self.fail_by_panic(site, panic),

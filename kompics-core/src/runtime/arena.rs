@@ -1,6 +1,7 @@
 //! Slots that never move, so that references are plain numbers with no count to update.
 
 use std::fmt;
+use std::hint::black_box;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -175,7 +176,13 @@ impl<T> Arena<T> {
                 near.get_or_init(|| page(new_slot));
                 near_slots(number)
             }
-            None => far_slots(self.far.push(page(new_slot))),
+            None => {
+                let slots = far_slots(self.far.push(page(new_slot)));
+                // The GNU allocator grows a thread's heap by one system call for every 4 KiB, unless
+                // it is asked for more. This makes room for what the page's tenants will allocate.
+                black_box(Vec::<u8>::with_capacity(FAR_PAGE * 200));
+                slots
+            }
         }
     }
 

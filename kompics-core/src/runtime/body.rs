@@ -22,11 +22,12 @@ pub(crate) struct Body {
     pub(crate) instance: Instance,
     /// The batch that is being handled.
     pub(crate) head: Option<Batch>,
-    /// The slots of the channels that end with this component, and not with one instance of it.
-    pub(crate) membrane: Option<[u32; 2]>,
     pub(crate) phase: Phase,
     pub(crate) pace: Pace,
 }
+
+// Up to this size, the GNU allocator frees it with no lock and no search for neighbours.
+const _: () = assert!(size_of::<Body>() <= 120);
 
 /// What a restart or a replacement renews.
 #[derive(Default)]
@@ -102,7 +103,6 @@ impl Body {
             own: Own { chores: true, ..Own::new(id, pool) },
             instance: Instance::default(),
             head: None,
-            membrane: None,
             phase: Phase::Created,
             pace: Default::default(),
         })

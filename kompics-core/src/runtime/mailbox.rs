@@ -30,6 +30,8 @@ pub(crate) struct Mailbox {
     pub(crate) parent: Id,
     /// The place among the parent's children.
     pub(crate) position: u32,
+    /// The slots of the channels that end with this component, and not with one instance of it.
+    pub(crate) membrane: [u32; 2],
     /// The component's type; `None` in a vacant cell.
     pub(crate) kind: Option<&'static Kind>,
     pub(crate) resting: Option<Box<Body>>,
@@ -46,6 +48,8 @@ pub(crate) struct Mailbox {
     queue: VecDeque<Batch>,
     pub(crate) extra: Option<Box<Extra>>,
 }
+
+pub(crate) const NO_MEMBRANE: [u32; 2] = [u32::MAX; 2];
 
 /// What most components never need.
 #[derive(Default)]
@@ -92,11 +96,19 @@ impl Mailbox {
         self.extra.as_ref().is_some_and(|extra| !extra.children.is_empty())
     }
 
+    /// Whether it owns no memory, and nothing has to be closed or woken when it goes.
+    #[inline]
+    pub(crate) fn is_bare(&self) -> bool {
+        let owns = self.queue.capacity() > 0 || self.extra.is_some() || self.resting.is_some();
+        !owns && self.membrane == NO_MEMBRANE && !self.awaited
+    }
+
     fn vacant(generation: u32) -> Self {
         Self {
             generation,
             parent: Id::NONE,
             position: 0,
+            membrane: NO_MEMBRANE,
             kind: None,
             resting: None,
             blocked: false,

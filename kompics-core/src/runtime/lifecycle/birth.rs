@@ -46,8 +46,7 @@ impl Scope<'_> {
         let mut running = Running { scope: Scope { own, ..self.reborrow() }, cell, instance };
         if running.scope.own.ending.is_some() {
             // Nobody would wait for it or run it, so it is never made.
-            self.close_membrane(body.membrane);
-            cell.vacate(id);
+            self.close_membrane(cell.vacate(id).membrane);
             self.world.components.vacate(self.local.vacant_cells(), id);
             return id;
         }

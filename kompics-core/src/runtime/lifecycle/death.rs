@@ -8,8 +8,9 @@ use crate::model::fault::Site;
 use crate::runtime::activation::Running;
 use crate::runtime::arena::Id;
 use crate::runtime::batch::Batch;
-use crate::runtime::body::{Body, Instance, Phase};
+use crate::runtime::body::{Body, Phase};
 use crate::runtime::dead_letters::{Undelivered, drop_quietly};
+use crate::runtime::mailbox::{Mailbox, NO_MEMBRANE};
 use crate::runtime::world::World;
 
 impl World {
@@ -35,10 +36,28 @@ impl Scope<'_> {
 
     /// Nobody else has the right to destroy these channels, so their slots name them.
     #[inline]
-    pub(super) fn close_membrane(&mut self, slots: Option<[u32; 2]>) {
-        let Some(slots) = slots else { return };
-        for index in slots {
-            self.close_channel(self.world.slot(Id::new(index, 0)).id(index));
+    pub(super) fn close_membrane(&mut self, slots: [u32; 2]) {
+        if slots != NO_MEMBRANE {
+            for index in slots {
+                self.close_channel(self.world.slot(Id::new(index, 0)).id(index));
+            }
+        }
+    }
+
+    /// Disposes of the mailbox of this component, which has gone, and of the events before its queue.
+    #[inline(never)]
+    fn clear_out(&mut self, mut mailbox: Mailbox, earlier: impl Iterator<Item = Batch>) {
+        let Mailbox { parent, membrane, awaited, .. } = mailbox;
+        let control = mailbox.extra.as_ref().and_then(|extra| extra.control);
+        // A signal that came too late may hold a whole component.
+        drop_quietly(mailbox.extra.take());
+        for batch in earlier.chain(mailbox.into_queue()) {
+            self.dead_letter(batch, Undelivered::ComponentGone, parent);
+        }
+        self.close_membrane(membrane);
+        control.into_iter().for_each(|channel| self.close_channel(channel));
+        if awaited {
+            self.relieve(self.own.id);
         }
     }
 
@@ -132,34 +151,28 @@ impl Running<'_> {
 
     /// Removes the last traces of a component whose instance has been dropped.
     #[inline(never)]
-    pub(crate) fn vanish(&mut self, head: Option<Batch>, membrane: Option<[u32; 2]>) {
+    pub(crate) fn vanish(&mut self, head: Option<Batch>) {
         let (world, id) = (self.scope.world, self.scope.own.id);
-        let Instance { subscriptions, .. } = self.instance;
+        let subscriptions = &mut self.instance.subscriptions;
         subscriptions.iter().for_each(|entry| entry.unregister(world, id));
-        let mut rare = self.scope.own.rare.take();
-        let kept: Vec<Batch> =
-            rare.as_mut().map_or_else(Vec::new, |rare| rare.agenda.take_events().collect());
+        // Taken first, since the faults of the destructors below go to a new one.
+        let rare = self.scope.own.rare.take();
         // These hold user values, which must be gone before the parent hears of it.
-        self.scope.discard((std::mem::take(subscriptions), rare));
+        self.scope.discard(std::mem::take(subscriptions));
+        let kept = rare.map(|mut rare| {
+            let kept = Vec::from_iter(rare.agenda.take_events());
+            self.scope.discard(rare);
+            kept
+        });
         self.report_parting_faults();
 
-        let mut mailbox = self.cell.vacate(id);
-        let (parent, position, awaited) = (mailbox.parent, mailbox.position, mailbox.awaited);
-        let control = mailbox.extra.as_ref().and_then(|extra| extra.control);
-        if let Some(extra) = mailbox.extra.take() {
-            // A signal that came too late may hold a whole component.
-            drop_quietly(extra);
-        }
-        let queue = mailbox.into_queue();
-        if !kept.is_empty() || head.is_some() || !queue.is_empty() {
-            for batch in kept.into_iter().chain(head).chain(queue) {
-                self.scope.dead_letter(batch, Undelivered::ComponentGone, parent);
-            }
-        }
-        self.scope.close_membrane(membrane);
-        control.into_iter().for_each(|channel| self.scope.close_channel(channel));
-        if awaited {
-            self.scope.relieve(id);
+        let mailbox = self.cell.vacate(id);
+        let (parent, position) = (mailbox.parent, mailbox.position);
+        if kept.is_none() && head.is_none() && mailbox.is_bare() {
+            // It owns nothing, so its destructor is only a cost.
+            std::mem::forget(mailbox);
+        } else {
+            self.scope.clear_out(mailbox, kept.into_iter().flatten().chain(head));
         }
         world.components.vacate(self.scope.local.vacant_cells(), id);
 

@@ -36,6 +36,8 @@ pub(crate) struct Entry {
     pub(crate) kind: &'static Kind,
     pub(crate) handler: Handler,
     pub(crate) filter: Option<Box<Filter>>,
+    /// It has no attribute and no guard, and so takes every event that it matches.
+    pub(crate) is_plain: bool,
 }
 
 #[derive(Default)]
@@ -59,12 +61,6 @@ impl Entry {
 
     pub(crate) fn guard(&self) -> Option<&Guard> {
         self.filter.as_ref()?.guard.as_ref()
-    }
-
-    /// Whether it takes every event that it matches.
-    #[inline]
-    pub(crate) fn is_plain(&self) -> bool {
-        self.filter.as_ref().is_none_or(|filter| filter.key.is_none() && filter.guard.is_none())
     }
 
     fn grant(&self) -> Option<Id> {
