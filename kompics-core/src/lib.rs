@@ -41,6 +41,7 @@ pub use outside::receiver::Receiver;
 pub use outside::snapshot::{ChannelSnapshot, ComponentSnapshot, Snapshot};
 pub use outside::system::{Config, System};
 pub use pool::Pool;
+pub use pool::lookout::Lookout;
 pub use runtime::dead_letters::{DeadLetters, Undelivered};
 pub use threaded::context::{Select, ThreadContext};
 pub use threaded::{Inbox, Thread, Threaded};

@@ -1,6 +1,7 @@
 //! Worker pools, and the threads of a running system.
 
 mod clock;
+pub(crate) mod lookout;
 mod sleep;
 pub(crate) mod worker;
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crossbeam_deque::{Injector, Stealer, Worker};
 use crossbeam_utils::CachePadded;
 
+use super::lookout::Lookout;
 use super::sleep::Sleep;
 use super::{Activity, Pool, Threads};
 use crate::runtime::activation::activate;
@@ -18,9 +19,6 @@ use crate::runtime::world::World;
 /// The handlers that a component and those it wakes may run before others get a turn. A tick of
 /// the clock ends a turn too.
 const TURN: usize = 2048;
-
-/// How long an idle worker looks for work before it sleeps: about the cost of waking it.
-const SEARCH: Duration = Duration::from_micros(50);
 
 pub(super) struct Queues {
     injector: Injector<Box<Body>>,
@@ -35,6 +33,7 @@ pub(crate) struct Seat {
     queues: Arc<Queues>,
     in_default_pool: bool,
     last_victim: usize,
+    lookout: Lookout,
     pub(crate) vacant_cells: Stock,
     pub(crate) vacant_channels: Stock,
 }
@@ -58,9 +57,16 @@ pub(super) fn start(world: &Arc<World>, workers: usize, in_default_pool: bool) -
     for (last_victim, deque) in deques.into_iter().enumerate() {
         let (world, queues) = (world.clone(), queues.clone());
         queues.activity.wake();
-        let (vacant_cells, vacant_channels) = Default::default();
-        let seat =
-            Seat { deque, queues, in_default_pool, last_victim, vacant_cells, vacant_channels };
+        let (lookout, vacant_cells, vacant_channels) = Default::default();
+        let seat = Seat {
+            deque,
+            queues,
+            in_default_pool,
+            last_victim,
+            lookout,
+            vacant_cells,
+            vacant_channels,
+        };
         threads.spawn("kompics-worker", move || run(&world, seat));
     }
     queues
@@ -182,8 +188,8 @@ impl Seat {
         let queues = &*self.queues;
         queues.sleep.start_searching();
         loop {
-            let began = Instant::now();
-            while began.elapsed() < SEARCH {
+            self.lookout.begin(Instant::now());
+            loop {
                 if let Some(body) = self.steal() {
                     queues.sleep.stop_searching();
                     if queues.has_work() {
@@ -191,8 +197,9 @@ impl Seat {
                     }
                     return Some(body);
                 }
-                // With more threads than cores, the one with work may be waiting for this core.
-                std::thread::yield_now();
+                if !self.lookout.wait(Instant::now()) {
+                    break;
+                }
             }
             if !queues.sleep.park(|| queues.has_work(), || queues.activity.sleep()) {
                 return None;

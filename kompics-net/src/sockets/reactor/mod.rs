@@ -17,6 +17,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use kompics::Lookout;
 use mio::{Events, Poll, Token};
 
 use self::connection::Connection;
@@ -31,10 +32,6 @@ use super::logic::agenda::Agenda;
 use super::{ConnectionError, Connectors, Limits, Listener};
 
 const WAKER: Token = Token(0);
-
-/// How long the reactor looks for more after a read, before it sleeps. As for a worker, this is
-/// about the cost of waking it.
-const SEARCH: Duration = Duration::from_micros(50);
 
 /// A listener, a connection, a dial with its connections one after another, or an alarm. Ids are
 /// not reused, so a stale one finds nothing.
@@ -109,8 +106,7 @@ pub(crate) struct Reactor {
     held: VecDeque<Id>,
     /// What the service has yet to hear of. It is never called from within its own calls.
     endings: VecDeque<Ending>,
-    /// When to stop looking for events and sleep.
-    search_until: Instant,
+    lookout: Lookout,
 }
 
 impl Reactor {
@@ -137,7 +133,7 @@ impl Reactor {
             ready: VecDeque::new(),
             held: VecDeque::new(),
             endings: VecDeque::new(),
-            search_until: Instant::now(),
+            lookout: Lookout::default(),
         }
     }
 
@@ -165,11 +161,7 @@ impl Reactor {
     ) -> anyhow::Result<()> {
         let has_work = self.can_read(service) || !self.endings.is_empty();
         let now = Instant::now();
-        let is_searching = now < self.search_until;
-        if is_searching && !has_work {
-            // With more threads than cores, the worker may be waiting for this core.
-            std::thread::yield_now();
-        }
+        let is_searching = !has_work && self.lookout.wait(now);
         let next = self.alarms.next().into_iter().chain(until).min();
         let timeout = next.map(|next| next.saturating_duration_since(now));
         let timeout = if has_work || is_searching { Some(Duration::ZERO) } else { timeout };
@@ -188,7 +180,7 @@ impl Reactor {
             }
         }
         if self.read_ready(service, buffers) {
-            self.search_until = now + SEARCH;
+            self.lookout.begin(now);
         }
         while let Some(id) = self.alarms.take_due(now) {
             self.ring(service, id, buffers);
