@@ -6,11 +6,12 @@ use std::path::Path;
 
 use fastrand::Rng;
 use kompics_check::jepsen::{self, ModelName};
+use kompics_services::switch::Setup;
 use kompics_sim::{SavedFailure, Search};
 
 use crate::catalogue::Catalogue;
 use crate::error::Result;
-use crate::file::{GatewayFile, ScenarioFile, StoreFile};
+use crate::file::{GatewayFile, ScenarioFile, StoreFile, SwitchFile};
 
 #[rustfmt::skip]
 const INSERTS: &[&str] = &[
@@ -116,6 +117,19 @@ filters.redact = { library = "redact.so", argument = "é", routes = [1, 2] }
 2 = { to = ["archive"], suspended = true }
 "#;
     fuzz_file(text, GatewayFile::read);
+}
+
+#[test]
+fn switch_agents() {
+    let text = r#"socket = "é.sock"
+groups.design = { members = ["*", 1002] }
+groups.alu = { parent = "design", members = [0] }
+[tools.counter]
+command = ["wc", "-w"]
+group = "design"
+provides = ["count.* name=*.vhd @design"]
+"#;
+    fuzz_file(text, |path| SwitchFile::read(path, Setup::new("lab").unwrap(), None));
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl<'a> Trial<'a> {
         let took = began.elapsed();
         self.system.setup(|cx| self.children.iter().for_each(|child| cx.destroy(child)));
         self.system.settle();
-        assert_eq!(self.sum.total.load(Relaxed), (0..self.size).sum());
+        assert_eq!(self.sum.total.load(Relaxed), (0..self.size).sum::<u64>());
         took
     }
 }
