@@ -8,7 +8,7 @@
 extern crate kompics_core as kompics;
 
 mod batch;
-#[cfg(feature = "redb")]
+#[cfg(feature = "disk")]
 pub mod disk;
 mod error;
 mod port;

@@ -123,7 +123,7 @@ impl Store {
     ) -> Batch {
         let change = Change {
             key: encode(self.prefix.to_vec(), key),
-            value: value.map(|value| encode(Vec::new(), value)),
+            value: value.map(|value| encode(Vec::with_capacity(length(value)), value)),
             description: if self.is_described { description.to_string() } else { String::new() },
         };
         Batch { port: self.port, changes: vec![change] }
@@ -147,6 +147,11 @@ impl Store {
 fn encode<T: Serialize>(buffer: Vec<u8>, value: &T) -> Vec<u8> {
     postcard::to_extend(value, buffer)
         .unwrap_or_else(|error| panic!("cannot store a `{}`: {error}", type_name::<T>()))
+}
+
+/// A long value that grew into its buffer would be copied again and again.
+fn length(value: &impl Serialize) -> usize {
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0)
 }
 
 fn decode<T: Storable>(name: &'static str, bytes: &[u8]) -> Result<T, StorageError> {

@@ -215,7 +215,8 @@ fn large_runs_of_a_hundred_rounds_lose_nothing() {
 #[test]
 fn a_lost_write_is_caught() {
     let verdict = judge(|trial| {
-        for (from, to) in [("store.redb", "old"), ("old", "store.redb")] {
+        const SEGMENT: &str = "000000000001.segment";
+        for (from, to) in [(SEGMENT, "old"), ("old", SEGMENT)] {
             trial.await_service(&ALL);
             trial.cluster.kill(&ALL);
             for data in ALL.map(|rank| trial.cluster.data(rank)) {

@@ -35,10 +35,14 @@ fn keys_values_and_clients_have_limits() {
     (0..100).for_each(|_| assert!(client.reply()[1..] == value));
 }
 
-/// The largest file and resident size of any replica, in MiB.
+/// The largest folder and resident size of any replica, in MiB.
 #[cfg(target_os = "linux")]
 fn footprint(cluster: &Cluster) -> [u64; 2] {
-    let disk = |rank| fs::metadata(cluster.data(rank).join("store.redb")).unwrap().len() >> 20;
+    let disk = |rank| {
+        // A segment may go while they are being counted.
+        let files = fs::read_dir(cluster.data(rank)).unwrap().flat_map(|file| file?.metadata());
+        files.map(|file| file.len()).sum::<u64>() >> 20
+    };
     let memory = |rank| {
         let status = fs::read_to_string(format!("/proc/{}/status", cluster.pid(rank))).unwrap();
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();

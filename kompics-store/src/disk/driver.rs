@@ -4,51 +4,60 @@ use std::sync::Arc;
 
 use kompics::prelude::*;
 
-use super::Opened;
-use crate::{Failed, Storage, Write};
+use super::journal::Journal;
+use crate::{Change, Failed, Storage, StorageError, Write};
 
 /// Commits together all that has come during the last commit.
 pub(super) struct Driver {
     port: Provides<Storage>,
-    /// `None` after a failure, since no later batch may become durable without the failed one.
-    disk: Option<Arc<Opened>>,
+    journal: Arc<Journal>,
     group: Vec<Write>,
+    turns: Channel<Turn>,
+    is_due: bool,
 }
 
-/// Sent to itself with the first write of a group, so that it comes after those that are queued.
+/// Sent to itself when there is work, so that it comes after the writes that are queued.
 #[derive(Clone, Event)]
-struct Commit;
+struct Turn;
 
 impl Component for Driver {
     fn create(&mut self, cx: &mut Context<Self>) {
-        let commits: Channel<Commit> = cx.channel();
-        cx.subscribe(&self.port, move |this, cx, write| {
-            if this.group.is_empty() {
-                cx.trigger(&commits, Commit);
-            }
+        cx.subscribe(&self.port, |this, cx, write| {
             this.group.push(write);
+            this.ask_for_turn(cx);
         });
-        cx.subscribe(&commits, Self::commit);
+        cx.subscribe(&self.turns, |this, cx, Turn| match this.take_turn(cx) {
+            Ok(()) => {}
+            Err(error) => cx.trigger(&this.port, Failed(error)),
+        });
     }
 }
 
 impl Driver {
-    pub(super) fn new(port: Provides<Storage>, disk: Arc<Opened>) -> Self {
-        Self { port, disk: Some(disk), group: Vec::new() }
+    pub(super) fn new(cx: &mut Scope, port: Provides<Storage>, journal: Arc<Journal>) -> Self {
+        Self { port, journal, group: Vec::new(), turns: cx.channel(), is_due: false }
     }
 
-    fn commit(&mut self, cx: &mut Context<Self>, _: Commit) {
-        let group = std::mem::take(&mut self.group);
-        let Some(disk) = self.disk.take() else { return };
-        let mut changes = group.iter().flat_map(|write| write.batch().changes()).peekable();
-        if changes.peek().is_some()
-            && let Err(error) = disk.commit(changes)
-        {
-            return cx.trigger(&self.port, Failed(error));
+    fn ask_for_turn(&mut self, cx: &mut Context<Self>) {
+        if !std::mem::replace(&mut self.is_due, true) {
+            cx.trigger(&self.turns, Turn);
         }
-        self.disk = Some(disk);
-        group.into_iter().for_each(|write| cx.trigger(&self.port, write.stored()));
-        // The next commit must not keep these waiting.
+    }
+
+    /// After a failure it stays due, and so takes no other.
+    fn take_turn(&mut self, cx: &mut Context<Self>) -> Result<(), StorageError> {
+        let changes = self.group.iter().flat_map(|write| write.batch().changes());
+        self.journal
+            .commit(changes.map(|Change { key, value, .. }| (&key[..], value.as_deref())))?;
+        self.group.drain(..).for_each(|write| cx.trigger(&self.port, write.stored()));
+        // Tidying and the next commit must not keep these waiting.
         cx.flush();
+        // A commit begins at most one segment, so two keep up with any, and delay the next little.
+        let has_more = self.journal.tidy()? && self.journal.tidy()?;
+        self.is_due = false;
+        if has_more {
+            self.ask_for_turn(cx);
+        }
+        Ok(())
     }
 }

@@ -23,7 +23,7 @@ pub enum Refusal {
     /// It is open already, in this process or another.
     #[error("it is in use")]
     InUse,
-    /// The file is not what was written to it, or was never a store.
+    /// A file is missing, is not what was written to it, or was never part of a store.
     #[error("it is damaged, or is not a store, and has been left as it is ({0})")]
     Damaged(String),
     /// A later release has written it.
@@ -40,18 +40,4 @@ pub enum Refusal {
     /// The operating system has refused.
     #[error(transparent)]
     Io(#[from] io::Error),
-}
-
-impl From<redb::Error> for Refusal {
-    fn from(error: redb::Error) -> Self {
-        use io::ErrorKind::{InvalidData, UnexpectedEof};
-        match error {
-            redb::Error::DatabaseAlreadyOpen => Self::InUse,
-            // These two are how redb reports a foreign file and a short one.
-            redb::Error::Io(error) if ![InvalidData, UnexpectedEof].contains(&error.kind()) => {
-                Self::Io(error)
-            }
-            error => Self::Damaged(error.to_string()),
-        }
-    }
 }

@@ -1,34 +1,44 @@
-//! Stable storage in a directory, on redb.
+//! Stable storage in a directory, as a journal of commits in numbered segments.
 //!
 //! | In the directory | Holds |
 //! |---|---|
-//! | `store.redb` | The table `header`, with the `format` and the `owner`, and the table `entries` |
+//! | `000000000001.segment` and so on | `kompics\0`, and then records: the format, a mark, the owner, and one for each commit |
+//! | `draft` | The next segment, while it is being made |
 //! | `lock` | Nothing. Whoever has the store open holds a lock on it |
 //!
-//! An entry's key is the names of its [parts](crate::Store::part) and of its variable or table,
-//! each as a kind, a length and its bytes, and then its key in the table. All are in postcard, as
-//! values are.
+//! A record is a checksum, a length and a body. The checksum is the XXH3 of the other two, XORed
+//! with the segment's number. A mark is the end of the commits that have been synced, the number of
+//! the oldest segment, and whether there is a next one. All these numbers are 64-bit little-endian.
+//!
+//! A commit is its changes in postcard, each a key and an optional value. A key is the names of its
+//! [parts](crate::Store::part) and of its variable or table, each as a kind, a length and its bytes,
+//! and then its key in the table. All are in postcard, as values are.
 
 mod driver;
 mod error;
+mod index;
+mod journal;
 mod open;
-mod rehearsal;
+mod record;
+mod segment;
+#[cfg(test)]
+mod tests;
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use kompics::{Provides, Scope};
-use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
 
 use self::driver::Driver;
 pub use self::error::{OpenError, Refusal};
-use crate::{Change, Contents, Entry, Storage, StorageError, Store};
+use self::journal::Journal;
+use crate::{Contents, Storage, Store};
 
 /// The version of the format that this build writes, and the highest that it reads.
 pub const FORMAT: u64 = 1;
 
-const ENTRIES: TableDefinition<&[u8], &[u8]> = TableDefinition::new("entries");
+const SEGMENT_BYTES: u64 = 16 << 20;
 
 /// An open store on disk. It is closed when the last clone, and all that use it, are dropped.
 ///
@@ -43,16 +53,8 @@ const ENTRIES: TableDefinition<&[u8], &[u8]> = TableDefinition::new("entries");
 /// assert_eq!(store.variable::<u64>("epoch").retrieve(), None);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Disk(Arc<Opened>);
-
-#[derive(Debug)]
-struct Opened {
-    path: PathBuf,
-    database: Database,
-    /// After the database, so that it is released only when that is closed.
-    _lock: File,
-}
+#[derive(Clone)]
+pub struct Disk(Arc<Journal>);
 
 impl Disk {
     /// Opens the store in a directory, and makes either if it is missing. `owner` says whose it is,
@@ -62,12 +64,13 @@ impl Disk {
     pub fn open(directory: impl AsRef<Path>, owner: &str) -> Result<Self, OpenError> {
         let directory = directory.as_ref();
         let refused = |refusal| OpenError { directory: directory.into(), refusal };
-        open::open(directory, owner).map(Arc::new).map(Self).map_err(refused)
+        open::open(directory, owner, SEGMENT_BYTES).map(Arc::new).map(Self).map_err(refused)
     }
 
     /// Provides `port` from a child of the caller, which has a thread of its own.
     pub fn mount(&self, cx: &mut Scope, port: Provides<Storage>) -> Arc<dyn Contents> {
-        let (driver, thread) = (cx.create(Driver::new(port, self.0.clone())), cx.pool(1));
+        let driver = Driver::new(cx, port, self.0.clone());
+        let (driver, thread) = (cx.create(driver), cx.pool(1));
         cx.move_to(&driver, &thread);
         self.0.clone()
     }
@@ -80,51 +83,8 @@ impl Disk {
     }
 }
 
-/// With one phase, redb takes damage to the latest commit for a crash in the middle of it, and
-/// silently goes back to the one before. That would lose what has been acknowledged.
-fn begin_write(database: &Database) -> Result<WriteTransaction, redb::Error> {
-    let mut transaction = database.begin_write()?;
-    transaction.set_two_phase_commit(true);
-    Ok(transaction)
-}
-
-impl Opened {
-    fn commit<'a>(&self, changes: impl Iterator<Item = &'a Change>) -> Result<(), StorageError> {
-        self.attempt(|database| {
-            let transaction = begin_write(database)?;
-            let mut entries = transaction.open_table(ENTRIES)?;
-            for Change { key, value, .. } in changes {
-                match value {
-                    Some(value) => entries.insert(key.as_slice(), value.as_slice())?,
-                    None => entries.remove(key.as_slice())?,
-                };
-            }
-            drop(entries);
-            Ok(transaction.commit()?)
-        })
-    }
-
-    fn attempt<T>(
-        &self,
-        work: impl FnOnce(&Database) -> Result<T, redb::Error>,
-    ) -> Result<T, StorageError> {
-        let failed = |error| StorageError::Medium(format!("{}: {error}", self.path.display()));
-        work(&self.database).map_err(failed)
-    }
-}
-
-impl Contents for Opened {
-    fn scan(&self, prefix: &[u8]) -> Result<Vec<Entry>, StorageError> {
-        self.attempt(|database| {
-            let (entries, mut found) = (database.begin_read()?.open_table(ENTRIES)?, Vec::new());
-            for entry in entries.range(prefix..)? {
-                let (key, value) = entry?;
-                if !key.value().starts_with(prefix) {
-                    break;
-                }
-                found.push((key.value().to_vec(), value.value().to_vec()));
-            }
-            Ok(found)
-        })
+impl fmt::Debug for Disk {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Disk").field(&self.0.directory).finish()
     }
 }

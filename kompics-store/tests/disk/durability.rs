@@ -112,10 +112,8 @@ fn a_write_that_fails_stops_the_system_and_loses_nothing_acknowledged() {
     let (child, lengths) = spawn(limited, "a_write_that_fails", directory.path());
     let acknowledged = lengths.last().unwrap();
     let errors = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-    assert!(
-        errors.contains("stable storage has failed") && errors.contains("store.redb"),
-        "{errors}"
-    );
+    let expected = format!("stable storage has failed: {}", directory.path().display());
+    assert!(errors.contains(&expected), "{errors}");
     assert_whole_batches(directory.path(), acknowledged);
 }
 
@@ -123,7 +121,7 @@ fn a_write_that_fails_stops_the_system_and_loses_nothing_acknowledged() {
 #[test]
 fn a_store_of_format_1_opens() {
     let directory = tempdir().unwrap();
-    std::fs::write(file(directory.path()), include_bytes!("../fixtures/format-1.redb")).unwrap();
+    std::fs::write(file(directory.path()), include_bytes!("../fixtures/format-1.segment")).unwrap();
     with_store(open(directory.path()), |_, store| {
         assert_eq!(store.variable::<u64>("epoch").retrieve(), Some(300));
         let entries = [(1, "één".to_string()), (200, "two".to_string())];

@@ -4,21 +4,25 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use kompics_store::disk::{Disk, FORMAT, Refusal};
-use redb::{Database, TableDefinition};
+use kompics_store::disk::{Disk, Refusal};
 use tempfile::tempdir;
 
 use crate::support::{OWNER, file, log, open, read_log, with_store, write};
 
-/// The entries of a store, with its file as a kill and as a clean stop would leave it.
-fn specimens() -> (BTreeMap<u64, String>, [Vec<u8>; 2]) {
+/// The entries of a store, with its file. A kill leaves that as a clean stop does.
+fn specimen() -> (BTreeMap<u64, String>, Vec<u8>) {
     let directory = tempdir().unwrap();
     let entries: BTreeMap<_, _> = (0..3).map(|n| (n, format!("entry number {n}"))).collect();
-    let killed = with_store(open(directory.path()), |system, store| {
+    let bytes = with_store(open(directory.path()), |system, store| {
         entries.iter().for_each(|(key, value)| write(system, vec![log(store).put(key, value)]));
         fs::read(file(directory.path())).unwrap()
     });
-    (entries, [killed, fs::read(file(directory.path())).unwrap()])
+    (entries, bytes)
+}
+
+/// The offset after the last commit of a [`specimen`].
+fn end(bytes: &[u8]) -> usize {
+    bytes.iter().rposition(|byte| *byte != 0).unwrap() + 1
 }
 
 /// Opens a store, and asserts that a refusal names it and has not changed it.
@@ -53,78 +57,25 @@ fn an_empty_or_foreign_file_is_refused() {
 
 #[test]
 fn a_truncated_store_is_refused() {
-    for bytes in specimens().1 {
-        let used = bytes.windows(14).position(|window| window == b"entry number 2").unwrap();
-        for length in [1, 9, 100, 320, 4096, used, used / 4096 * 4096, bytes.len() - 1] {
-            assert_damaged(&bytes[..length]);
+    let (entries, bytes) = specimen();
+    (0..end(&bytes)).for_each(|length| assert_damaged(&bytes[..length]));
+    assert_eq!(read_bytes(&bytes[..end(&bytes)]).unwrap(), entries);
+}
+
+/// Above all, damage to the latest commit does not bring back the one before.
+#[test]
+fn every_flipped_byte_is_refused_unless_it_is_past_the_last_commit() {
+    let (entries, mut bytes) = specimen();
+    let end = end(&bytes);
+    bytes.truncate(end + 20);
+    for at in 0..bytes.len() {
+        bytes[at] ^= 1 << (at % 8);
+        match at < end {
+            true => assert_damaged(&bytes),
+            false => assert_eq!(read_bytes(&bytes).unwrap(), entries),
         }
+        bytes[at] ^= 1 << (at % 8);
     }
-}
-
-#[test]
-fn damage_to_the_latest_commit_does_not_bring_back_the_one_before() {
-    for mut bytes in specimens().1 {
-        while let Some(at) = bytes.windows(14).position(|window| window == b"entry number 2") {
-            bytes[at] ^= 1;
-        }
-        assert_damaged(&bytes);
-    }
-}
-
-fn flip_bytes(stride: usize) {
-    let (entries, specimens) = specimens();
-    for mut bytes in specimens {
-        assert_eq!(read_bytes(&bytes).unwrap(), entries);
-        let written = (0..bytes.len()).filter(|at| *at < 320 || ![0, 0xff].contains(&bytes[*at]));
-        let mut refused = 0;
-        for at in written.step_by(stride).collect::<Vec<_>>() {
-            bytes[at] ^= 0xff;
-            match read_bytes(&bytes) {
-                Ok(read) => assert_eq!(read, entries, "byte {at}"),
-                Err(Refusal::Damaged(_)) => refused += 1,
-                Err(other) => panic!("byte {at}: {other}"),
-            }
-            bytes[at] ^= 0xff;
-        }
-        assert!(refused > 0);
-    }
-}
-
-#[test]
-fn a_flipped_byte_is_refused_or_changes_nothing() {
-    flip_bytes(67);
-}
-
-#[test]
-#[ignore = "large"]
-fn large_every_flipped_byte_is_refused_or_changes_nothing() {
-    flip_bytes(1);
-}
-
-fn insert(directory: &Path, table: &str, key: &str, value: &str) {
-    let database = Database::create(file(directory)).unwrap();
-    let transaction = database.begin_write().unwrap();
-    let table = TableDefinition::<&str, &str>::new(table);
-    transaction.open_table(table).unwrap().insert(key, value).unwrap();
-    transaction.commit().unwrap();
-}
-
-#[test]
-fn another_programs_database_is_refused() {
-    for table in ["customers", "header"] {
-        let directory = tempdir().unwrap();
-        insert(directory.path(), table, "name", "Ada");
-        assert!(matches!(try_open(directory.path()), Err(Refusal::Damaged(_))));
-    }
-}
-
-#[test]
-fn a_newer_format_is_refused() {
-    let directory = tempdir().unwrap();
-    drop(open(directory.path()));
-    insert(directory.path(), "header", "format", &(FORMAT + 1).to_string());
-    let refusal = try_open(directory.path()).unwrap_err();
-    assert!(matches!(refusal, Refusal::NewerFormat(format) if format == FORMAT + 1), "{refusal}");
 }
 
 #[test]
@@ -153,6 +104,6 @@ fn a_file_in_place_of_the_directory_is_refused() {
 #[test]
 fn a_crash_while_the_store_was_being_made_leaves_no_obstacle() {
     let directory = tempdir().unwrap();
-    fs::write(directory.path().join("store.redb.new"), "half").unwrap();
+    fs::write(directory.path().join("draft"), "half").unwrap();
     assert_eq!(read_log(open(directory.path())), BTreeMap::new());
 }

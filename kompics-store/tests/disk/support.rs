@@ -10,7 +10,7 @@ use kompics_store::{Batch, Store};
 pub const OWNER: &str = "test";
 
 pub fn file(directory: &Path) -> PathBuf {
-    directory.join("store.redb")
+    directory.join("000000000001.segment")
 }
 
 /// Stores its batches at once, and announces the position of each that is durable.
