@@ -75,6 +75,12 @@ pub(crate) enum When {
         skip: u32,
         handlers: u32,
     },
+    /// Like `After`, but it counts only from when the `Next` before it has found its victim.
+    Next {
+        moment: Moment,
+        skip: u32,
+        handlers: u32,
+    },
 }
 
 /// Where protocols are fragile. Uniform timing rarely hits these.
@@ -94,6 +100,10 @@ pub(crate) enum Moment {
     Unsynced,
     /// A process is starting again.
     Recovery,
+    /// A process has become the leader.
+    Election,
+    /// A request has returned.
+    Return,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,6 +112,8 @@ pub(crate) enum Blow {
     /// Every process crashes.
     Blackout,
     Pause,
+    /// A pause in which the victim is cut off too, so it wakes with no news of what it has missed.
+    Suspension,
     /// Cuts the victim and the `allies` after it in rank off from the `others` after those.
     /// Processes beyond both form a bridge.
     Cut {
@@ -144,6 +156,10 @@ impl Moment {
             Moment::Delivery => record.verb == "deliver",
             Moment::Store => record.verb == "store",
             Moment::Stored => record.verb == "stored",
+            Moment::Election => {
+                layer == 0 && record.verb == "trust" && record.peer == record.process
+            }
+            Moment::Return => layer == 0 && record.verb.ends_with("return"),
             Moment::Unsynced | Moment::Recovery => false,
             Moment::Detection => {
                 !record.time.is_zero() && matches!(record.verb, "trust" | "suspect" | "detect")

@@ -25,6 +25,7 @@ struct Definition {
     patience: u32,
     group_sizes: RangeInclusive<usize>,
     most_requests: Option<usize>,
+    has_leaders: bool,
     substitutes: Vec<Stack>,
     assemble: Arc<dyn Fn(&mut Layers) -> Top + Send + Sync>,
 }
@@ -102,6 +103,7 @@ impl Stack {
             patience: 30,
             group_sizes: 2..=5,
             most_requests: None,
+            has_leaders: false,
             substitutes: Vec::new(),
             assemble: Arc::new(move |layers| Top::new(layers.layer(name, model, &implement))),
         }))
@@ -167,6 +169,12 @@ impl Stack {
         self.edit(|stack| stack.most_requests = Some(most.max(1)))
     }
 
+    /// Says that its top layer indicates `trust` when a process is elected, and answers requests with
+    /// verbs that end in `return`. A search then also strikes one leader after another.
+    pub fn with_leaders(self) -> Self {
+        self.edit(|stack| stack.has_leaders = true)
+    }
+
     /// Uses `substitute` for every lower layer of the named abstraction, and takes on the
     /// assumptions of its model.
     pub fn with_layer(self, abstraction: &str, substitute: Stack) -> Result<Self, SwapError> {
@@ -220,6 +228,11 @@ impl Stack {
     /// The most requests in a search's workloads, if it has [set](Self::with_requests) that.
     pub fn most_requests(&self) -> Option<usize> {
         self.0.most_requests
+    }
+
+    /// Whether it has [said](Self::with_leaders) that it has leaders.
+    pub fn has_leaders(&self) -> bool {
+        self.0.has_leaders
     }
 
     /// The stacks that stand in for its lower layers.

@@ -12,7 +12,7 @@ use super::agenda::{Agenda, Nanos, nanos};
 use super::network::Wires;
 use super::storage::Disk;
 use crate::choices::Choices;
-use crate::plan::{Blow, Moment, Plan, Strike, Weather, When, cut};
+use crate::plan::{Blow, Direction, Moment, Plan, Strike, Weather, When, cut};
 
 pub(crate) struct Environment {
     pub(crate) now: Nanos,
@@ -58,7 +58,7 @@ impl Environment {
         };
         for strike in &plan.strikes {
             match strike.when {
-                When::After { .. } => environment.lurking.push(*strike),
+                When::After { .. } | When::Next { .. } => environment.lurking.push(*strike),
                 When::At(time, victim) => {
                     let injection = environment.begin(strike, victim, time);
                     environment.director.add(time, injection);
@@ -97,8 +97,16 @@ impl Environment {
         if self.lurking.is_empty() || !self.is_hostile() {
             return;
         }
+        let mut is_behind = false;
         self.lurking.retain_mut(|strike| {
-            let When::After { moment, skip, handlers } = &mut strike.when else { return false };
+            if matches!(strike.when, When::Next { .. }) && std::mem::replace(&mut is_behind, true) {
+                return true;
+            }
+            let (When::After { moment, skip, handlers } | When::Next { moment, skip, handlers }) =
+                &mut strike.when
+            else {
+                return false;
+            };
             if !is_met(*moment, &self.trace) {
                 return true;
             }
@@ -147,6 +155,13 @@ impl Environment {
                 return self.begin(&crash, victim, time);
             }
             Blow::Pause => (Injection::Pause(victim), Injection::Resume(victim)),
+            Blow::Suspension => {
+                let (others, direction) = (self.trace.processes - 1, Direction::Both);
+                let cut = Strike { blow: Blow::Cut { allies: 0, others, direction }, ..*strike };
+                let injection = self.begin(&cut, victim, time);
+                self.director.add(time, injection);
+                (Injection::Pause(victim), Injection::Resume(victim))
+            }
             Blow::Cut { allies, others, direction } => {
                 let partition = cut(victim, self.trace.processes, (allies, others, direction));
                 (Injection::Partition(partition), Injection::Heal)

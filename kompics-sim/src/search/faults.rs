@@ -86,6 +86,59 @@ pub(super) fn add(mut scenario: Scenario, model: Model, choices: &mut Choices) -
     plan
 }
 
+/// On some seeds, aims at what a stack with leaders is prone to.
+pub(super) fn add_for_leaders(plan: &mut Plan, model: Model, choices: &mut Choices) {
+    if plan.processes() >= 3 && model.synchrony != Synchrony::Synchronous {
+        match choices.below(10) {
+            0..3 => pursue(plan, model, choices),
+            3..5 => straggle(plan, model, choices),
+            _ => {}
+        }
+    }
+}
+
+/// Followers fall behind again and again, and the answers by which they catch up come late, twice,
+/// or while their disks are still busy with an earlier one.
+fn straggle(plan: &mut Plan, model: Model, choices: &mut Choices) {
+    let weather = &mut plan.weather;
+    (weather.spikes, weather.longest_spike, weather.duplication) = (0.4, 12, 0.4);
+    (weather.loss, weather.starve_before) = (choices.pick(&[0.05, 0.2]), Duration::ZERO);
+    weather.stalled_stores = if model.recovery { choices.pick(&[0.2, 0.5]) } else { 0.0 };
+    weather.hostile_until += plan.timing.delay * 40;
+}
+
+/// Puts a pursuit in the place of a plan's strikes: whichever process has just been elected, or has
+/// just answered, is silenced, and then the next. Each leaves behind what only it knows.
+fn pursue(plan: &mut Plan, model: Model, choices: &mut Choices) {
+    let processes = plan.processes();
+    // Long enough for the others to notice, to elect another leader, and to answer.
+    let term = plan.timing.delay * 20;
+    let isolation = Blow::Cut { allies: 0, others: processes - 1, direction: Direction::Both };
+    let count = choices.pick(&[1, 2, 2, 2, 3]);
+    plan.strikes.clear();
+    plan.weather.starve_before = Duration::ZERO;
+    plan.weather.hostile_until += term * count;
+    if choices.chance(0.7) {
+        // Storms would have chosen other leaders before the pursuit had got far.
+        (plan.weather.loss, plan.weather.spikes, plan.weather.failing_stores) = (0.0, 0.0, 0.0);
+    }
+    for left in (1..=count).rev() {
+        let moment = match left == count {
+            true => choices.pick(&[Moment::Election, Moment::Election, Moment::Return]),
+            false => choices.pick(&[Moment::Return, Moment::Return, Moment::Election]),
+        };
+        let when = When::Next { moment, skip: choices.pick(&[0, 0, 0, 1, 3]), handlers: 0 };
+        let (blow, lasts) = match choices.below(6) {
+            0 if model.recovery => (Blow::Crash, term),
+            1 => (Blow::Suspension, term),
+            // A cut gives way to the next, but its end would end that too.
+            2 => (cut(processes, choices), term * left),
+            _ => (isolation, term * left),
+        };
+        plan.strikes.push(Strike { when, blow, lasts: Some(lasts) });
+    }
+}
+
 /// How long the scripts wait before the first request of any, and before the last.
 fn activity(scenario: &Scenario) -> (Duration, Duration) {
     let wait = |step: &Step| if let Step::Wait(time) = step { Some(*time) } else { None };

@@ -10,12 +10,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kompics_check::{Scenario, Stack};
+use kompics_check::{Detail, Scenario, Stack};
 
 use self::report::Report;
 use crate::choices::Choices;
 use crate::plan::Plan;
-use crate::watchdog::PATIENCE;
+use crate::watchdog::{PATIENCE, quietly};
 use crate::{Bounds, Exhaustive, Run};
 
 /// Runs a stack on many seeds, looking for a violation at any of its layers.
@@ -94,10 +94,24 @@ impl Search {
         Report::new(&self.stack, swept.runs, began.elapsed(), swept.tally, swept.problem)
     }
 
+    /// Each seed that fails, with its run, which shows how easily a bug is found. The seeds are played
+    /// one by one on the calling thread. Nothing is shrunk, and a handler that is stuck stays so.
+    pub fn failures(self) -> impl Iterator<Item = (u64, Run)> {
+        self.seeds.clone().filter_map(move |seed| {
+            let choices = Choices::random(seed, RUN);
+            let run = quietly(|| self.play(&self.plan(seed), choices, Detail::Checkable));
+            run.symptom().is_some().then_some((seed, run))
+        })
+    }
+
     fn plan(&self, seed: u64) -> Plan {
         let mut choices = Choices::random(seed, PLAN);
         let own = || workload::generate(&self.stack, &mut choices);
         let scenario = self.scenario.clone().unwrap_or_else(own);
-        faults::add(scenario, self.stack.model(), &mut choices)
+        let mut plan = faults::add(scenario, self.stack.model(), &mut choices);
+        if self.stack.has_leaders() {
+            faults::add_for_leaders(&mut plan, self.stack.model(), &mut choices);
+        }
+        plan
     }
 }

@@ -229,7 +229,11 @@ fn without_strike(plan: &Plan, position: usize) -> Option<Option<Plan>> {
 /// An aimed strike that comes earlier needs less before it, which lets requests go.
 fn earlier_strike(plan: &Plan, position: usize) -> Option<Option<Plan>> {
     let mut strike = *plan.strikes.get(position / 2)?;
-    let When::After { skip: skip @ 1.., .. } = &mut strike.when else { return Some(None) };
+    let (When::After { skip: skip @ 1.., .. } | When::Next { skip: skip @ 1.., .. }) =
+        &mut strike.when
+    else {
+        return Some(None);
+    };
     *skip = if position.is_multiple_of(2) { *skip / 2 } else { *skip - 1 };
     Some(edited(plan, |plan| plan.strikes[position / 2] = strike))
 }

@@ -123,7 +123,7 @@ impl Search {
         (tally, kept, None)
     }
 
-    fn play(&self, plan: &Plan, choices: Choices, detail: Detail) -> Run {
+    pub(super) fn play(&self, plan: &Plan, choices: Choices, detail: Detail) -> Run {
         play(&self.stack, plan, choices, Scrutiny::AllLayers, detail)
     }
 
