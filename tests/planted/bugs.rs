@@ -19,7 +19,7 @@ const fn quick(name: &'static str, file: &'static str, change: [&'static str; 2]
 
 #[rustfmt::skip]
 pub const ALL: &[Bug] = &[
-    quick("recovery: undecided slots are forgotten", "recovery.rs", [
+    bug("recovery: undecided slots are forgotten", "recovery.rs", [
         "Log::new(image.label.end, slots)",
         "let kept = (head.decided - image.label.end) as usize;
          Log::new(image.label.end, slots.into_iter().take(kept).collect())",
@@ -28,7 +28,7 @@ pub const ALL: &[Bug] = &[
         "head.promised.max(Ballot::lowest(self.state.epoch))",
         "Ballot::lowest(self.state.epoch)",
     ]),
-    bug("recovery: answers do not wait for the disk", "recovery.rs", [
+    quick("recovery: answers do not wait for the disk", "recovery.rs", [
         "stable.backlog += weight",
         "batch.store(cx, |_, _| {}); return then(self, cx)",
     ]),
@@ -41,6 +41,10 @@ pub const ALL: &[Bug] = &[
         "(decided..).zip(slots)",
         "(decided..).zip(Vec::new())",
     ]),
+    bug("partition: a new leader inherits the value of the lowest ballot", "proposer.rs", [
+        "best.ballot < slot.ballot",
+        "best.ballot > slot.ballot",
+    ]),
     bug("partition: a promise counts though its sender knows more", "proposer.rs", [
         "decided > self.log.decided",
         "false",
@@ -50,8 +54,8 @@ pub const ALL: &[Bug] = &[
         "decided.min(self.log.end())",
     ]),
     quick("partition: half is a majority", "process_set.rs", [
-        "2 * (self.0 & members.0).count_ones() > members.0.count_ones()",
-        "2 * (self.0 & members.0).count_ones() >= members.0.count_ones()",
+        "lead > 0",
+        "lead >= 0",
     ]),
     bug("partition: a leader reads its own state", "intake.rs", [
         "encoded_length(&query).unwrap_or(0)",
@@ -61,12 +65,16 @@ pub const ALL: &[Bug] = &[
          }
          0",
     ]),
+    bug("partition: a deposed leader's proposals are accepted", "acceptor.rs", [
+        "!self.follow(ballot) || self.is_disk_behind()",
+        "!self.follow(ballot) && ballot.epoch != self.state.epoch",
+    ]),
     bug("partition: a lost proposal is not sent again", "proposer.rs", [
         "start.max(decided)..overdue",
         "0..0",
     ]),
 
-    quick("snapshot: it lacks the clients", "snapshots.rs", [
+    bug("snapshot: it lacks the clients", "snapshots.rs", [
         "self.state.clone()",
         "State { clients: Default::default(), ..self.state.clone() }",
     ]),
@@ -74,9 +82,17 @@ pub const ALL: &[Bug] = &[
         "Ok(state)",
         "Ok(State { sessions: Default::default(), ..state })",
     ]),
-    bug("snapshot: it claims a slot that is not decided", "snapshots.rs", [
+    quick("snapshot: it claims a slot that is not decided", "snapshots.rs", [
         "self.archive(cx, job)",
         "self.archive(cx, Job::Encode(self.log.end(), Box::new(self.state.clone())))",
+    ]),
+    bug("snapshot: one that has been overtaken is installed", "snapshots.rs", [
+        "end > self.log.decided",
+        "true",
+    ]),
+    bug("snapshot: one that was outdated when it came is taken", "catch_up.rs", [
+        "label.end <= self.log.decided",
+        "false",
     ]),
     bug("snapshot: its last chunk is not stored", "archive.rs", [
         "!chunk.is_empty()",
@@ -84,8 +100,8 @@ pub const ALL: &[Bug] = &[
     ]),
 
     bug("membership: learners vote", "proposer.rs", [
-        "!holders.collect::<ProcessSet>().is_majority_of(members)",
-        "2 * leader.accepted.iter().filter(|end| **end > index).count() <= members.iter().count()",
+        "members.mostly(|member| leader.accepted[member.rank()] > decided)",
+        "2 * leader.accepted.iter().filter(|end| **end > decided).count() > members.iter().count()",
     ]),
     bug("membership: the first members elect for ever", "proposer.rs", [
         "candidate.promised_by.is_majority_of(self.state.members)",

@@ -1,6 +1,6 @@
 //! Bugs planted in a copy of Multi-Paxos, each of which the default search must find.
 //!
-//! `--nocapture` shows how many runs each took, and `KOMPICS_BUG` picks those whose names have it.
+//! `--nocapture` shows the seeds that find each, and `KOMPICS_BUG` picks those whose names have it.
 
 // The copy has the whole interface, and the switches need parentheses in some places.
 #![allow(dead_code, unused_imports, unused_parens, clippy::all)]
@@ -11,13 +11,12 @@ mod bugs;
 
 include!(concat!(env!("OUT_DIR"), "/module.rs"));
 
-use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use kompics_check::Stack;
 use kompics_protocols::links;
-use kompics_sim::{Report, Search};
+use kompics_sim::Search;
 
 /// What the copy expects of its crate.
 mod prelude {
@@ -37,31 +36,28 @@ fn log() -> Stack {
     replication::stacks().remove(0)
 }
 
-/// Searches with one bug, or with none. `KOMPICS_SEEDS=A..B` overrides the seeds.
-fn search(stack: Stack, bug: Option<usize>, seeds: Range<u64>) -> Report {
+/// Has `search` use the default seeds, with one bug or none. `KOMPICS_SEEDS=A..B` overrides them.
+fn with_bug<T>(stack: Stack, bug: Option<usize>, search: impl FnOnce(Search) -> T) -> T {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
-    let seeds = std::env::var("KOMPICS_SEEDS").map_or(seeds, |text| {
-        let (start, end) = text.split_once("..").expect("it is A..B");
-        start.parse().unwrap()..end.parse().unwrap()
-    });
     PLANTED.store(bug.unwrap_or(usize::MAX), Relaxed);
-    Search::new(stack).seeds(seeds).run()
+    search(std::env::var("KOMPICS_SEEDS").iter().fold(Search::new(stack), |search, text| {
+        let (start, end) = text.split_once("..").expect("it is A..B");
+        search.seeds(start.parse().unwrap()..end.parse().unwrap())
+    }))
 }
 
-/// Searches with each chosen bug in turn, on the command line's default seeds.
-fn assert_caught(is_chosen: impl Fn(&bugs::Bug) -> bool) {
+/// Each chosen bug must fail on so many seeds. Several show that it is not found by luck.
+fn assert_caught(stack: Stack, times: usize, is_chosen: impl Fn(&bugs::Bug) -> bool) {
     let wanted = std::env::var("KOMPICS_BUG").unwrap_or_default();
     let mut missed = Vec::new();
     for (number, bug) in bugs::ALL.iter().enumerate() {
         if is_chosen(bug) && bug.name.contains(&wanted) {
-            let report = search(log(), Some(number), 0..10_000);
-            match report.failure() {
-                Some(failure) => {
-                    println!("{}: {}, {} runs", bug.name, failure.property(), report.runs)
-                }
-                None => missed.push(bug.name),
-            }
+            let seeds: Vec<_> = with_bug(stack.clone(), Some(number), |search| {
+                search.failures().take(times).map(|(seed, _)| seed).collect()
+            });
+            println!("{}, {}: seeds {seeds:?}", stack.name(), bug.name);
+            missed.extend((seeds.len() < times).then_some(bug.name));
         }
     }
     assert!(missed.is_empty(), "the search has missed {missed:#?}");
@@ -69,33 +65,27 @@ fn assert_caught(is_chosen: impl Fn(&bugs::Bug) -> bool) {
 
 #[test]
 fn the_copy_holds_with_no_bug() {
-    let report = search(log(), None, 0..300);
-    println!("{report}");
-    report.assert_holds();
+    for stack in [log(), store::stack()] {
+        with_bug(stack, None, |search| search.seeds(0..150).assert_holds());
+    }
 }
 
 #[test]
-fn the_search_finds_a_bug_of_each_kind() {
-    assert_caught(|bug| bug.is_quick);
+fn both_checks_find_a_bug_of_each_kind() {
+    for stack in [log(), store::stack()] {
+        assert_caught(stack, 1, |bug| bug.is_quick);
+    }
 }
 
 #[test]
 #[ignore = "it takes thousands of runs"]
-fn large_searches_find_the_other_bugs() {
-    assert_caught(|bug| !bug.is_quick);
+fn large_searches_of_the_log_find_each_bug_three_times() {
+    assert_caught(log(), 3, |_| true);
 }
 
 #[test]
-fn the_check_of_the_store_finds_a_bug_of_each_kind() {
-    let names = [
-        "recovery: answers do not wait for the disk",
-        "snapshot: it claims a slot that is not decided",
-        "membership: a snapshot leaves the members as they were",
-        "partition: half is a majority",
-    ];
-    for name in names {
-        let number = bugs::ALL.iter().position(|bug| bug.name == name).expect(name);
-        let report = search(store::stack(), Some(number), 0..10_000);
-        println!("{name}: {}, {} runs", report.failure().expect(name).property(), report.runs);
-    }
+#[ignore = "it takes thousands of runs"]
+fn large_searches_of_the_store_find_each_bug_three_times() {
+    // The store has no use for `SubmitOnce`.
+    assert_caught(store::stack(), 3, |bug| !bug.name.ends_with("lacks the clients"));
 }

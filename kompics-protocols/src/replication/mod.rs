@@ -71,6 +71,12 @@ pub trait StateMachine: Message + Default {
 
     /// Answers a query.
     fn query(&self, query: &Self::Query) -> Self::Answer;
+
+    /// About the length of its encoding, if it keeps count. A snapshot is then put off until it would
+    /// halve what is stored, so a state that only grows is not written again and again.
+    fn size(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// A linearizable [`StateMachine`] that outlives the crash of any minority of its members, and the
@@ -104,7 +110,7 @@ impl<S: StateMachine> Layer for ReplicatedLog<S> {
 
 pub(crate) fn stacks() -> Vec<Stack> {
     let assemble = |port, layers: &mut Layers| {
-        let settings = Journal::settings(layers.timing());
+        let settings = Journal::varied_settings(layers);
         MultiPaxos::<Journal>::with_settings(port, layers, settings)
     };
     let stack = Stack::new(MultiPaxos::<Journal>::NAME, MultiPaxos::<Journal>::MODEL, assemble);

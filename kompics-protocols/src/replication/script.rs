@@ -6,7 +6,7 @@ use kompics_check::Stack;
 use kompics_net::fingerprint;
 
 use super::{
-    Change, Failure, Lead, Read, ReadReturn, Reconfigure, ReconfigureReturn, ReplicatedLog,
+    Change, Failure, Lead, Notice, Read, ReadReturn, Reconfigure, ReconfigureReturn, ReplicatedLog,
     Settings, StateMachine, Submit, SubmitOnce, SubmitReturn, properties,
 };
 use crate::prelude::*;
@@ -66,11 +66,19 @@ impl Journal {
         }
     }
 
+    /// Like [`settings`](Self::settings), but each replica draws its own sizes. So one may still have
+    /// the slots that another has compacted, and a snapshot may arrive all at once.
+    pub fn varied_settings(layers: &mut Layers) -> Settings {
+        let snapshot_bytes = [2048, 2048, 0, 16 << 10][layers.random(4) as usize];
+        let chunk_bytes = [16, 1024][layers.random(2) as usize];
+        Settings { snapshot_bytes, chunk_bytes, ..Self::settings(layers.timing()) }
+    }
+
     /// Adds the properties that only a journal's returns can show, and a workload long enough for
     /// them, to a stack that announces its commands and changes.
     pub fn judge(stack: Stack) -> Stack {
         let stack = properties::OF_A_JOURNAL.iter().copied().fold(stack, Stack::with_property);
-        stack.with_patience(100).with_processes(1..=5).with_requests(30)
+        stack.with_patience(100).with_processes(1..=5).with_requests(30).with_leaders()
     }
 }
 
@@ -110,7 +118,8 @@ impl Scripted for ReplicatedLog<Journal> {
 }
 
 /// After a request whose outcome is unknown, submits commands until one succeeds. Any one request
-/// may fail, so it is these that show whether the log makes progress.
+/// may fail, so it is these that show whether the log makes progress. It also submits one at each
+/// change of leader or members, so that rival leaders have something to disagree on.
 struct Prober {
     log: Uses<ReplicatedLog<Journal>>,
     life: u64,
@@ -130,12 +139,23 @@ impl Component for Prober {
         cx.subscribe(&self.log, |this, cx, ReconfigureReturn { result, .. }| {
             this.probe(cx, result.err());
         });
+        cx.subscribe(&self.log, |this, cx, notice: Notice| {
+            if matches!(notice, Notice::Leader(_) | Notice::Members { .. }) {
+                this.submit(cx);
+            }
+        });
     }
 }
 
 impl Prober {
     fn probe(&mut self, cx: &mut Context<Self>, failure: Option<Failure>) {
-        if failure == Some(Failure::Unknown) && !self.is_waiting {
+        if failure == Some(Failure::Unknown) {
+            self.submit(cx);
+        }
+    }
+
+    fn submit(&mut self, cx: &mut Context<Self>) {
+        if !self.is_waiting {
             (self.last, self.is_waiting) = (self.last + 1, true);
             let command = Text::new(fingerprint(&(self.life, self.last)), "probe");
             cx.trigger(&self.log, Submit { id: self.last, command });

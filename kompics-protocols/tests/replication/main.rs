@@ -3,6 +3,7 @@
 extern crate kompics_core as kompics;
 
 mod connectivity;
+mod in_memory;
 mod membership;
 mod requests;
 mod snapshots;

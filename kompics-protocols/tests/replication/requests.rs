@@ -1,5 +1,7 @@
 //! Order, batching, retries and refusals.
 
+use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use kompics_check::Link;
@@ -37,10 +39,34 @@ fn a_thousand_commands_take_two_writes_and_one_round_trip() {
     let leader = cluster.leader();
     let mut responses = cluster.receiver::<SubmitReturn<u64>, _>(leader);
     let (began, calls) = (cluster.now(), cluster.storage_calls(leader));
-    (1..=1000).for_each(|id| cluster.trigger(leader, Submit { id, command: put(0, 100) }));
+    (1..=1000).for_each(|id| cluster.trigger(leader, Submit { id, command: put(0, 50) }));
     (1..=1000).for_each(|id| assert_eq!(cluster.expect(&mut responses).result, Ok(id)));
     assert_eq!(cluster.storage_calls(leader) - calls, 2);
     assert!(cluster.now() - began < Duration::from_millis(30));
+}
+
+#[test]
+fn what_gets_no_answer_is_sent_again_ever_more_seldom() {
+    for is_at_leader in [true, false] {
+        let mut cluster = cluster(2, Settings::default());
+        let (all, leader) = (cluster.processes::<2>(), cluster.leader());
+        let origin = all[(leader.rank() + usize::from(!is_at_leader)) % 2];
+        let copies = Rc::new(Cell::new(0));
+        let counter = copies.clone();
+        // Heartbeats still pass, so the leader stays.
+        cluster.hold(move |datagram| {
+            let is_long = datagram.envelope.payload.encode(Vec::new()).unwrap().len() > 1000;
+            counter.set(counter.get() + u32::from(is_long));
+            is_long
+        });
+        let mut responses = cluster.receiver::<SubmitReturn<u64>, _>(origin);
+        cluster.trigger(origin, Submit { id: 1, command: put(0, 1000) });
+        // The first, and then those after 2, 6, 14, 22, 30 and 38 heartbeats.
+        cluster.run_for(42 * Settings::default().heartbeat);
+        assert_eq!(copies.get(), 7);
+        cluster.hold(|_| false);
+        assert_eq!(cluster.expect(&mut responses).result, Ok(1));
+    }
 }
 
 #[test]

@@ -43,6 +43,18 @@ fn a_snapshot_travels_in_pieces_while_newer_ones_are_made() {
     assert_eq!(cluster.read(late, 0), Ok(Some(100)));
 }
 
+#[test]
+fn a_state_that_only_grows_gets_no_snapshot_until_half_of_the_log_is_waste() {
+    let mut cluster = cluster(3, Settings { snapshot_bytes: 0, ..Settings::default() });
+    let leader = cluster.leader();
+    let mut compactions_after = |keys: u8| {
+        (0..keys).for_each(|key| _ = cluster.submit(leader, put(key, 20_000)).unwrap());
+        cluster.run_for(SECOND);
+        cluster.count(leader, "compact")
+    };
+    assert_eq!([20, 15, 5].map(&mut compactions_after), [0, 0, 1]);
+}
+
 /// The simulated disks are on the heap too.
 #[test]
 fn memory_and_disk_stay_bounded_under_endless_commands_even_if_a_member_is_down() {

@@ -39,6 +39,10 @@ impl StateMachine for Shelf {
     fn query(&self, key: &u8) -> Option<usize> {
         self.texts.get(key).map(String::len)
     }
+
+    fn size(&self) -> Option<usize> {
+        Some(self.texts.values().map(String::len).sum())
+    }
 }
 
 pub fn put(key: u8, length: usize) -> Put {

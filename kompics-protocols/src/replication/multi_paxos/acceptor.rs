@@ -62,6 +62,11 @@ impl<S: StateMachine> MultiPaxos<S> {
     /// part in an epoch until it has the whole log that leads to it.
     #[inline]
     pub(super) fn follow(&mut self, ballot: Ballot) -> bool {
+        ballot == self.acceptor.promised || self.follow_another(ballot)
+    }
+
+    #[cold]
+    fn follow_another(&mut self, ballot: Ballot) -> bool {
         if ballot > self.acceptor.promised && ballot.epoch == self.state.epoch {
             self.acceptor.promise(ballot, &self.log);
             self.role = Role::Follower;
@@ -97,15 +102,19 @@ impl<S: StateMachine> MultiPaxos<S> {
             self.acceptor.close_gap(&mut self.log);
         } else if index > before {
             self.acceptor.early.insert(index, proposal);
-            if self.acceptor.early.len() as u64 > 4 * WINDOW {
+            if self.acceptor.early.len() as u64 > WINDOW {
                 self.acceptor.early.pop_first();
             }
         }
-        self.on_commit(cx, ballot.leader, ballot, decided);
         // A slot that it had before a restart has not been acknowledged in this life.
         if self.acceptor.matched > before || self.acceptor.acknowledged() <= index.min(before) {
             self.acknowledge(cx);
         }
+        // Afterwards, so that the disk works while this does.
+        if self.stable.is_some() {
+            cx.flush();
+        }
+        self.on_commit(cx, ballot.leader, ballot, decided);
     }
 
     /// Only a slot from the leader's own ballot is sure to hold what that leader has decided.

@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 
 use anyhow::{Context as _, Result, ensure};
 use bytes::Bytes;
-use xxhash_rust::xxh64::xxh64;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::stable::Chunks;
 use super::state::State;
-use super::wire::Label;
+use super::wire::{Label, encoded_length};
 use crate::prelude::*;
 use crate::replication::StateMachine;
 
@@ -22,7 +22,7 @@ pub(super) struct Image {
 
 impl Image {
     fn new(end: u64, bytes: Bytes) -> Self {
-        let label = Label { end, length: bytes.len() as u64, checksum: xxh64(&bytes, 0) };
+        let label = Label { end, length: bytes.len() as u64, checksum: xxh3_64(&bytes) };
         Self { label, bytes }
     }
 
@@ -84,8 +84,9 @@ impl<S: StateMachine> Archivist<S> {
         let archived = match job {
             Job::Encode(end, state) => {
                 let misfit = || format!("cannot encode a `{}` for a snapshot", type_name::<S>());
-                let bytes = postcard::to_stdvec(&state).with_context(misfit)?;
-                Archived { image: Image::new(end, bytes.into_boxed_slice().into()), state: None }
+                let length = encoded_length(&state).with_context(misfit)?;
+                let bytes = postcard::to_extend(&state, Vec::with_capacity(length));
+                Archived { image: Image::new(end, bytes.with_context(misfit)?.into()), state: None }
             }
             Job::Decode(image) => {
                 ensure!(image.is_intact(), "a peer's snapshot does not match its checksum");

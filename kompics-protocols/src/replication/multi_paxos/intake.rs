@@ -3,7 +3,7 @@
 use super::MultiPaxos;
 use super::process_set::ProcessSet;
 use super::requests::Waiter;
-use super::wire::Body;
+use super::wire::{Body, encoded_length};
 use crate::prelude::*;
 use crate::replication::{
     Change, Failure, Read, Reconfigure, Settings, StateMachine, Submit, SubmitOnce,
@@ -69,9 +69,9 @@ impl<S: StateMachine> MultiPaxos<S> {
     #[inline]
     fn measure(&self, command: &S::Command) -> Result<usize, Failure> {
         match encoded_length(command) {
-            Some(bytes) if bytes > Settings::COMMAND_BYTES => Err(Failure::TooLarge),
-            Some(bytes) => self.check_room().map(|()| bytes),
-            None => Err(Failure::Unencodable),
+            Ok(bytes) if bytes > Settings::COMMAND_BYTES => Err(Failure::TooLarge),
+            Ok(bytes) => self.check_room().map(|()| bytes),
+            Err(_) => Err(Failure::Unencodable),
         }
     }
 
@@ -96,9 +96,4 @@ impl<S: StateMachine> MultiPaxos<S> {
         self.is_gathering = false;
         self.drive(cx);
     }
-}
-
-#[inline]
-fn encoded_length(value: &impl Serialize) -> Option<usize> {
-    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).ok()
 }

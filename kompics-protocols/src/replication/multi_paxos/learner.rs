@@ -110,7 +110,7 @@ impl<S: StateMachine> Batch<'_, S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(&mut self, cx: &mut Scope, state: &mut State<S>) -> Result<S::Response, Failure> {
         let (command, before) = (&self.commands[self.position], state.applied);
         let result = match self.tickets {

@@ -5,18 +5,21 @@ use std::ops::Range;
 
 use super::wire::Slot;
 
+/// The range that any other widens.
+const NOTHING: Range<u64> = Range { start: u64::MAX, end: 0 };
+
 /// Slots with no gaps. Those before `decided` are final and have been applied.
 pub(super) struct Log<C> {
     start: u64,
     slots: VecDeque<Slot<C>>,
     pub(super) decided: u64,
     /// Covers the slots that have changed since they were last stored.
-    changed: Option<Range<u64>>,
+    changed: Range<u64>,
 }
 
 impl<C> Log<C> {
     pub(super) fn new(start: u64, slots: VecDeque<Slot<C>>) -> Self {
-        Self { start, slots, decided: start, changed: None }
+        Self { start, slots, decided: start, changed: NOTHING }
     }
 
     pub(super) fn start(&self) -> u64 {
@@ -39,19 +42,18 @@ impl<C> Log<C> {
     }
 
     /// Replaces an undecided slot, or adds the next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(&mut self, index: u64, slot: Slot<C>) {
         assert!((self.decided..=self.end()).contains(&index), "slot {index} is not open");
-        match self.slots.get_mut((index - self.start) as usize) {
-            Some(old) => *old = slot,
-            None => self.slots.push_back(slot),
+        match index == self.end() {
+            true => self.slots.push_back(slot),
+            false => self.slots[(index - self.start) as usize] = slot,
         }
-        let changed = self.changed.get_or_insert(index..index);
-        *changed = changed.start.min(index)..changed.end.max(index + 1);
+        self.changed = self.changed.start.min(index)..self.changed.end.max(index + 1);
     }
 
     pub(super) fn take_changed(&mut self) -> Range<u64> {
-        self.changed.take().unwrap_or_default()
+        std::mem::replace(&mut self.changed, NOTHING)
     }
 
     pub(super) fn drop_undecided(&mut self) {

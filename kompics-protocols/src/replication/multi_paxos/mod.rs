@@ -3,9 +3,11 @@
 mod acceptor;
 mod archive;
 mod catch_up;
+mod commands;
 mod election;
 mod intake;
 mod learner;
+mod links;
 mod log;
 mod process_set;
 mod proposer;
@@ -25,6 +27,7 @@ use self::archive::Archivist;
 use self::catch_up::CatchUp;
 use self::election::Election;
 use self::intake::Gathered;
+use self::links::Links;
 use self::log::Log;
 use self::process_set::ProcessSet;
 use self::proposer::Role;
@@ -39,8 +42,6 @@ use super::{Failure, Notice, ReplicatedLog, StateMachine};
 use crate::links::FairLossLinks;
 use crate::prelude::*;
 
-type Links<S> = Uses<FairLossLinks<Wire<<S as StateMachine>::Command>>>;
-
 /// Multi-Paxos (Lamport 1998) on fair-loss links, for a correct majority of the members.
 ///
 /// A batch of requests at the leader takes one round trip and one write to each disk, and 2(N − 1)
@@ -50,7 +51,7 @@ pub struct MultiPaxos<S: StateMachine> {
     me: ProcessId,
     settings: Settings,
     port: Provides<ReplicatedLog<S>>,
-    links: Links<S>,
+    links: Links<S::Command>,
     /// The ticks so far, one for each heartbeat.
     now: u64,
 
@@ -105,12 +106,39 @@ impl<S: StateMachine> MultiPaxos<S> {
         links: Uses<FairLossLinks<Wire<S::Command>>>,
         settings: Settings,
     ) -> Uses<ReplicatedLog<S>> {
+        Self::without_storage(cx, group, Links::Port(links), settings)
+    }
+
+    /// A whole group of replicas in the caller's system, by rank. They store nothing, and their
+    /// messages go straight from one to another, so it tries a state machine on real threads.
+    ///
+    /// # Panics
+    /// As [`layer`](Self::layer) does.
+    pub fn local_group(
+        cx: &mut Scope,
+        size: usize,
+        settings: Settings,
+    ) -> Vec<Uses<ReplicatedLog<S>>> {
+        let inboxes: Vec<_> = (0..size).map(|_| cx.channel()).collect();
+        let replica = |me| {
+            let links = Links::Direct(inboxes.clone());
+            Self::without_storage(cx, Group::new(me, size), links, settings.clone())
+        };
+        ProcessId::all(size).map(replica).collect()
+    }
+
+    fn without_storage(
+        cx: &mut Scope,
+        group: Group,
+        links: Links<S::Command>,
+        settings: Settings,
+    ) -> Uses<ReplicatedLog<S>> {
         let membrane = cx.membrane();
         cx.compose(|cx| Self::new(cx, (membrane.provides(), links), (group, 0), None, settings));
         membrane.uses()
     }
 
-    /// The component of such a layer, for [`Stack::new`](kompics_check::Stack::new).
+    /// The component of a [`layer`](Self::layer), for [`Stack::new`](kompics_check::Stack::new).
     ///
     /// # Panics
     /// As [`layer`](Self::layer) does.
@@ -119,14 +147,14 @@ impl<S: StateMachine> MultiPaxos<S> {
         layers: &mut Layers,
         settings: Settings,
     ) -> Self {
-        let (links, store) = (layers.uses(), layers.store());
+        let (links, store) = (Links::Port(layers.uses()), layers.store());
         let life = (layers.group(), layers.incarnation());
         Self::new(layers, (port, links), life, Some(store), settings)
     }
 
     fn new(
         cx: &mut Scope,
-        (port, links): (Provides<ReplicatedLog<S>>, Links<S>),
+        (port, links): (Provides<ReplicatedLog<S>>, Links<S::Command>),
         (group, incarnation): (Group, u64),
         store: Option<Store>,
         settings: Settings,
@@ -175,7 +203,7 @@ impl<S: StateMachine> Component for MultiPaxos<S> {
         cx.subscribe(&self.port, Self::reconfigure);
         cx.subscribe(&self.port, Self::take_over);
         cx.subscribe(&self.gathered, Self::on_gathered);
-        cx.subscribe(&self.links, Self::deliver);
+        self.listen(cx);
         cx.subscribe(&self.snapshots.archive, Self::on_archived);
         cx.every(self.settings.heartbeat, Self::tick);
     }
@@ -230,30 +258,29 @@ impl<S: StateMachine> MultiPaxos<S> {
         self.drive(cx);
     }
 
-    /// Ends each handler. These steps can enable each other, so they loop here and never recurse.
+    /// Ends each handler.
+    #[inline(always)]
     fn drive(&mut self, cx: &mut Context<Self>) {
+        if self.needs_review || self.requests.has_unsent() || self.role.has_proposals() {
+            self.take_steps(cx);
+        }
+    }
+
+    /// These steps can enable each other, so they loop here and never recurse.
+    fn take_steps(&mut self, cx: &mut Context<Self>) {
         loop {
             if std::mem::take(&mut self.needs_review) {
                 self.review(cx);
-            } else if self.may_propose
+            } else if self.requests.has_unsent()
+                && self.may_propose
                 && self.election.route.is_some()
                 && let Some(proposal) = self.requests.next(self.now)
             {
                 self.on_forward(cx, 0, proposal);
-            } else if !self.propose_next(cx) {
+            } else if !(self.role.has_proposals() && self.propose_next(cx)) {
                 return;
             }
         }
-    }
-
-    #[inline]
-    fn send(&self, cx: &mut Context<Self>, to: ProcessId, packet: Packet<S::Command>) {
-        cx.trigger(&self.links, Transmit { to, message: Wire(packet) });
-    }
-
-    #[inline]
-    fn send_all(&self, cx: &mut Context<Self>, to: ProcessSet, packet: Packet<S::Command>) {
-        to.iter().for_each(|to| self.send(cx, to, packet.clone()));
     }
 
     fn announce(&self, cx: &mut Context<Self>, notice: Notice) {

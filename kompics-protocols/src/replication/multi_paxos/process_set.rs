@@ -41,9 +41,17 @@ impl ProcessSet {
 
     /// Whether it has more than half of `members`.
     pub(super) fn is_majority_of(self, members: Self) -> bool {
-        2 * (self.0 & members.0).count_ones() > members.0.count_ones()
+        members.mostly(|member| self.contains(member))
     }
 
+    /// Whether it holds for more than half of these.
+    #[inline]
+    pub(super) fn mostly(self, holds: impl Fn(ProcessId) -> bool) -> bool {
+        let lead: i32 = self.iter().map(|process| if holds(process) { 1 } else { -1 }).sum();
+        lead > 0
+    }
+
+    #[inline]
     pub(super) fn iter(mut self) -> impl Iterator<Item = ProcessId> {
         std::iter::from_fn(move || {
             let rank = (self.0 != 0).then(|| self.0.trailing_zeros())?;

@@ -4,13 +4,20 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::MultiPaxos;
 use super::process_set::ProcessSet;
+use super::requests::FULL;
+use super::retry::Retry;
 use super::state::Sessions;
 use super::wire::{Ballot, Body, Packet, Proposal, Slot};
 use crate::prelude::*;
 use crate::replication::{Failure, Settings, StateMachine};
 
-/// The most undecided slots. A promise holds them all, and must fit in one frame.
-pub(super) const WINDOW: u64 = 16;
+/// The most undecided slots.
+pub(super) const WINDOW: u64 = 64;
+
+/// A promise holds them all, and must fit in one frame. So a long proposal, which may have a command
+/// of the greatest length, waits until fewer than this are.
+const LONG_WINDOW: u64 = 16;
+const LONG: u32 = 2 * FULL as u32;
 
 /// The most proposals that wait for a slot. Their origins send the others again.
 const QUEUE: usize = 256;
@@ -19,12 +26,17 @@ const QUEUE: usize = 256;
 pub(super) enum Role<C> {
     Follower,
     Candidate(Candidate<C>),
-    Leader(Leader<C>),
+    Leader(Box<Leader<C>>),
 }
 
 impl<C> Role<C> {
     pub(super) fn is_follower(&self) -> bool {
         matches!(self, Role::Follower)
+    }
+
+    #[inline]
+    pub(super) fn has_proposals(&self) -> bool {
+        matches!(self, Role::Leader(leader) if !leader.queue.is_empty())
     }
 
     pub(super) fn is_leader(&self) -> bool {
@@ -37,11 +49,14 @@ pub(super) struct Candidate<C> {
     /// For each index, the slot with the highest ballot in any promise.
     inherited: BTreeMap<u64, Slot<C>>,
     queue: Vec<Proposal<C>>,
+    retry: Retry,
 }
 
 pub(super) struct Leader<C> {
     /// The `end` that each process has acknowledged.
-    accepted: Vec<u64>,
+    accepted: [u64; Settings::PROCESSES],
+    /// For each process, the wait for it to acknowledge more.
+    retries: [Retry; Settings::PROCESSES],
     /// What they will be once all in the log and the queue is applied.
     sessions: Sessions,
     queue: VecDeque<Proposal<C>>,
@@ -52,13 +67,13 @@ pub(super) struct Leader<C> {
 impl<S: StateMachine> MultiPaxos<S> {
     pub(super) fn campaign(&mut self, cx: &mut Context<Self>, ballot: Ballot) {
         self.acceptor.promise(ballot, &self.log);
-        let (promised_by, inherited, queue) = Default::default();
-        self.role = Role::Candidate(Candidate { promised_by, inherited, queue });
+        let (promised_by, inherited, queue, retry) = Default::default();
+        self.role = Role::Candidate(Candidate { promised_by, inherited, queue, retry });
         // Its own promise comes first, or after a crash it might use the ballot again.
         self.persist(cx, move |this, cx| {
             this.on_promise(cx, this.me, ballot, 0, Vec::new());
             if this.acceptor.promised == ballot {
-                this.repeat_phase(cx);
+                this.prepare(cx);
             }
         });
     }
@@ -76,8 +91,9 @@ impl<S: StateMachine> MultiPaxos<S> {
             return;
         }
         // A promise says nothing of what its sender has decided, so it counts only once that is
-        // known here. The next tick asks for it again.
+        // known here. It is soon asked for again.
         if decided > self.log.decided {
+            candidate.retry = Retry::default();
             return self.catch_up_with(cx, from, decided);
         }
         let own = self.log.range(self.log.decided..u64::MAX).map(|(n, slot)| (n, slot.clone()));
@@ -101,10 +117,11 @@ impl<S: StateMachine> MultiPaxos<S> {
         queue.iter().for_each(|proposal| _ = sessions.admit(proposal));
         self.acceptor.matched = self.log.decided;
         self.needs_review = true;
-        let accepted = vec![0; Settings::PROCESSES];
-        self.role = Role::Leader(Leader { accepted, sessions, queue, overdue: 0 });
+        let (accepted, retries) = ([0; _], [Retry::default(); _]);
+        self.role = Role::Leader(Leader { accepted, retries, sessions, queue, overdue: 0 }.into());
     }
 
+    #[inline]
     pub(super) fn on_forward(
         &mut self,
         cx: &mut Context<Self>,
@@ -113,7 +130,9 @@ impl<S: StateMachine> MultiPaxos<S> {
     ) {
         match &mut self.role {
             Role::Leader(leader) if leader.queue.len() < QUEUE => {
-                leader.queue.extend(leader.sessions.admit(&proposal).then_some(proposal));
+                if leader.sessions.admit(&proposal) {
+                    leader.queue.push_back(proposal);
+                }
             }
             Role::Candidate(candidate) if candidate.queue.len() < QUEUE => {
                 candidate.queue.push(proposal);
@@ -136,9 +155,10 @@ impl<S: StateMachine> MultiPaxos<S> {
         let Role::Leader(leader) = &mut self.role else { return false };
         let (ballot, index, decided) =
             (self.acceptor.promised, self.acceptor.matched, self.log.decided);
-        let Some(mut proposal) = leader.queue.pop_front_if(|_| index < decided + WINDOW) else {
-            return false;
+        let has_room = |next: &mut Proposal<_>| {
+            index < decided + if next.bytes > LONG { LONG_WINDOW } else { WINDOW }
         };
+        let Some(mut proposal) = leader.queue.pop_front_if(has_room) else { return false };
         if let Body::Change { remove, add } = proposal.body {
             proposal.body = match self.state.members.without(remove).union(add) {
                 members if members.is_empty() => Body::Refusal(Failure::NoMembers),
@@ -171,49 +191,66 @@ impl<S: StateMachine> MultiPaxos<S> {
         if ballot != self.acceptor.promised || end <= leader.accepted[from.rank()] {
             return;
         }
-        leader.accepted[from.rank()] = end;
+        (leader.accepted[from.rank()], leader.retries[from.rank()]) = (end, Retry::default());
+        // This process's word can decide only the slots that it speaks of.
         let (members, mut decided) = (self.state.members, self.log.decided);
+        let end = end.min(self.acceptor.matched);
         // Others hear of a decision with the next proposal or heartbeat, unless they wait for it.
         let mut waiting = ProcessSet::default();
-        for (index, Slot { proposal, .. }) in self.log.range(decided..self.acceptor.matched) {
-            let holders = members.iter().filter(|member| leader.accepted[member.rank()] > index);
-            if !holders.collect::<ProcessSet>().is_majority_of(members) {
-                break;
-            }
-            decided = index + 1;
+        while decided < end && members.mostly(|member| leader.accepted[member.rank()] > decided) {
+            let Slot { proposal, .. } = self.log.get(decided).expect("it has been proposed");
+            decided += 1;
             waiting = waiting.union(match proposal.body {
                 Body::Members(_) => ProcessSet::ALL,
                 _ => ProcessSet::of(proposal.origin),
             });
         }
-        self.send_all(
-            cx,
-            waiting.intersection(self.election.hears),
-            Packet::Commit { ballot, decided },
-        );
+        for to in waiting.intersection(self.election.hears).iter() {
+            self.send(cx, to, Packet::Commit { ballot, decided });
+        }
         self.decide_until(cx, decided);
     }
 
-    /// Sends again what the present phase still needs answers to.
+    /// Asks those that have yet to promise, once its own promise is durable.
+    fn prepare(&self, cx: &mut Context<Self>) {
+        if let Role::Candidate(Candidate { promised_by, .. }) = self.role
+            && promised_by.contains(self.me)
+        {
+            let silent = self.voters().without(promised_by);
+            self.send_all(cx, silent, Packet::Prepare { ballot: self.acceptor.promised });
+        }
+    }
+
+    fn voters(&self) -> ProcessSet {
+        self.election.linked.intersection(self.state.members)
+    }
+
+    /// Counts a tick, and sends again what the present phase has waited for long enough.
     pub(super) fn repeat_phase(&mut self, cx: &mut Context<Self>) {
-        let (ballot, decided) = (self.acceptor.promised, self.log.decided);
-        let voters = self.election.linked.intersection(self.state.members);
+        let (ballot, decided, voters) = (self.acceptor.promised, self.log.decided, self.voters());
         match &mut self.role {
-            Role::Candidate(Candidate { promised_by, .. }) if promised_by.contains(self.me) => {
-                let silent = voters.without(*promised_by);
-                self.send_all(cx, silent, Packet::Prepare { ballot });
+            Role::Follower => {}
+            Role::Candidate(candidate) => {
+                if candidate.retry.is_due() {
+                    self.prepare(cx);
+                }
             }
             Role::Leader(leader) => {
                 let overdue = std::mem::replace(&mut leader.overdue, self.acceptor.matched);
-                let starts: Vec<_> = voters.iter().map(|to| leader.accepted[to.rank()]).collect();
-                for (to, start) in voters.iter().zip(starts) {
+                let is_due = |voter: &ProcessId| {
+                    let owes = leader.accepted[voter.rank()].max(decided) < self.acceptor.matched;
+                    owes && leader.retries[voter.rank()].is_due()
+                };
+                let (late, accepted) =
+                    (voters.iter().filter(is_due).collect::<ProcessSet>(), leader.accepted);
+                for to in late.iter() {
+                    let start = accepted[to.rank()];
                     for (index, slot) in self.log.range(start.max(decided)..overdue) {
                         let proposal = slot.proposal.clone();
                         self.send(cx, to, Packet::Accept { ballot, index, proposal, decided });
                     }
                 }
             }
-            _ => {}
         }
     }
 }

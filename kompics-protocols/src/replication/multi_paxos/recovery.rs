@@ -51,7 +51,16 @@ impl<S: StateMachine> MultiPaxos<S> {
         cx: &mut Context<Self>,
         then: impl FnOnce(&mut Self, &mut Context<Self>) + Send + 'static,
     ) {
-        let Some(stable) = &mut self.stable else { return then(self, cx) };
+        if self.stable.is_some() { self.store(cx, then) } else { then(self, cx) }
+    }
+
+    #[inline(never)]
+    fn store(
+        &mut self,
+        cx: &mut Context<Self>,
+        then: impl FnOnce(&mut Self, &mut Context<Self>) + Send + 'static,
+    ) {
+        let stable = self.stable.as_mut().expect("it has storage");
         let head = Head {
             incarnation: self.requests.incarnation,
             first_members: self.first_members,

@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 use std::collections::vec_deque::Drain;
 
+use super::commands::Commands;
 use super::retry::Retry;
 use super::wire::{Body, Proposal, Ticket};
 use crate::prelude::*;
@@ -11,14 +12,15 @@ use crate::replication::{
     Failure, ReadReturn, ReconfigureReturn, ReplicatedLog, StateMachine, SubmitReturn,
 };
 
-/// A batch of this size takes no more.
-const FULL: usize = 512 << 10;
+/// A batch of this size takes no more. It stays in the cache from one copy to the next, and the
+/// disks can work on it while the next is gathered.
+pub(super) const FULL: usize = 128 << 10;
 
 /// While fewer batches than this are unanswered, a new one leaves without waiting to be full.
 const EAGER: usize = 3;
 
 /// The most batches that are on their way at once.
-const PIPELINE: usize = 8;
+const PIPELINE: usize = 32;
 
 /// A request that has yet to return, by its id.
 pub(super) enum Waiter<Q> {
@@ -101,6 +103,11 @@ impl<C: Clone, Q> Requests<C, Q> {
     }
 
     #[inline]
+    pub(super) fn has_unsent(&self) -> bool {
+        self.open.waiters > 0 || self.sent < self.sealed.len()
+    }
+
+    #[inline]
     pub(super) fn is_full(&self) -> bool {
         self.open.bytes >= FULL
     }
@@ -142,7 +149,7 @@ impl<C: Clone, Q> Requests<C, Q> {
         if self.open.waiters > 0 {
             let Open { commands, tickets, .. } = &mut self.open;
             let tickets = (!tickets.is_empty()).then(|| tickets.drain(..).collect());
-            let body = Body::Commands(commands.drain(..).collect(), tickets);
+            let body = Body::Commands(Commands::take(commands), tickets);
             self.seal_as(body, now);
         }
     }
@@ -161,7 +168,7 @@ impl<C: Clone, Q> Requests<C, Q> {
     /// The next proposal to send, if there is room for one.
     #[inline]
     pub(super) fn next(&mut self, now: u64) -> Option<Proposal<C>> {
-        if self.is_eager() {
+        if self.open.waiters > 0 && self.is_eager() {
             self.seal(now);
         }
         let Sealed { proposal, .. } =
@@ -175,11 +182,18 @@ impl<C: Clone, Q> Requests<C, Q> {
         self.sent = 0;
     }
 
-    /// The requests that wait here for a proposal that takes effect now.
+    /// The requests that wait here for a proposal that takes effect now. All must be taken.
     #[inline]
-    pub(super) fn complete(&mut self, proposal: &Proposal<C>) -> Drain<'_, Waiter<Q>> {
+    pub(super) fn complete(
+        &mut self,
+        proposal: &Proposal<C>,
+    ) -> impl Iterator<Item = Waiter<Q>> + use<'_, C, Q> {
         let is_own = (proposal.origin, proposal.incarnation) == (self.me, self.incarnation);
-        self.remove_while(|sealed| is_own && sealed.proposal.sequence == proposal.sequence)
+        let count = match is_own {
+            true => self.remove_first(|first| first.proposal.sequence == proposal.sequence),
+            false => None,
+        };
+        (0..count.unwrap_or(0)).map_while(|_| self.waiters.pop_front())
     }
 
     /// The requests of the proposals up to the one with this incarnation and sequence number.
@@ -198,14 +212,17 @@ impl<C: Clone, Q> Requests<C, Q> {
         self.remove_while(|sealed| now - sealed.tick > timeout)
     }
 
-    #[inline]
     fn remove_while(&mut self, is_over: impl Fn(&Sealed<C>) -> bool) -> Drain<'_, Waiter<Q>> {
-        let mut waiters = 0;
-        while let Some(sealed) = self.sealed.pop_front_if(|sealed| is_over(sealed)) {
-            waiters += sealed.waiters;
-            self.sealed_bytes -= sealed.proposal.bytes as usize;
-            (self.sent, self.retry) = (self.sent.saturating_sub(1), Retry::default());
-        }
+        let waiters: usize = std::iter::from_fn(|| self.remove_first(&is_over)).sum();
         self.waiters.drain(..waiters)
+    }
+
+    /// Returns the number of its waiters, which are left to the caller.
+    #[inline]
+    fn remove_first(&mut self, is_over: impl Fn(&Sealed<C>) -> bool) -> Option<usize> {
+        let sealed = self.sealed.pop_front_if(|sealed| is_over(sealed))?;
+        self.sealed_bytes -= sealed.proposal.bytes as usize;
+        (self.sent, self.retry) = (self.sent.saturating_sub(1), Retry::default());
+        Some(sealed.waiters)
     }
 }

@@ -16,18 +16,19 @@ pub struct Settings {
     /// The first members. A replica that has started before goes by what it has stored. Default:
     /// `None`, which is the whole group.
     pub members: Option<Vec<ProcessId>>,
-    /// The time between heartbeats, and before anything is sent again. A peer that misses four is
-    /// suspected. Default: 50 ms, or from a [`Timing`], its round trip.
+    /// The time between heartbeats. A peer that misses four is suspected, and what gets no answer
+    /// is sent again after two, four, and then every eight.
+    /// Default: 50 ms, or from a [`Timing`], its round trip.
     pub heartbeat: Duration,
     /// How long a request waits for a majority, to within two heartbeats. Default: 5 s, or from a
     /// [`Timing`], 25 heartbeats if that is more.
     pub timeout: Duration,
     /// A snapshot is made when the log has grown by this, and by the size of the last snapshot.
+    /// A state that knows its [`size`](crate::replication::StateMachine::size) may put that off.
     /// Each batch of commands counts for 1 KiB more than it holds. Default: 16 MiB.
     pub snapshot_bytes: usize,
     /// The pieces in which snapshots are stored and sent, up to
-    /// [`COMMAND_BYTES`](Self::COMMAND_BYTES). The disk rounds each, with its key, up to a power of
-    /// two. Default: 1,020 KiB.
+    /// [`COMMAND_BYTES`](Self::COMMAND_BYTES). Default: 1 MiB.
     pub chunk_bytes: usize,
     /// Requests are refused while this much waits. Default: 256 MiB.
     pub backlog_bytes: usize,
@@ -73,7 +74,7 @@ impl Default for Settings {
             heartbeat: Duration::from_millis(50),
             timeout: Duration::from_secs(5),
             snapshot_bytes: 16 << 20,
-            chunk_bytes: 1020 << 10,
+            chunk_bytes: 1 << 20,
             backlog_bytes: 256 << 20,
             announces_changes: false,
             announces_commands: false,

@@ -31,8 +31,16 @@ impl<S: StateMachine> MultiPaxos<S> {
     /// however large the state.
     #[inline]
     pub(super) fn consider_snapshot(&mut self, cx: &mut Context<Self>) {
+        if self.snapshots.growth > self.settings.snapshot_bytes {
+            self.snapshot_if_worthwhile(cx);
+        }
+    }
+
+    fn snapshot_if_worthwhile(&mut self, cx: &mut Context<Self>) {
         let Snapshots { growth, latest, .. } = &self.snapshots;
-        let is_due = *growth > self.settings.snapshot_bytes.max(latest.bytes.len());
+        // While commands only add to the state, a snapshot would write it all again for nothing.
+        let size = self.state.machine.size().unwrap_or(latest.bytes.len());
+        let is_due = *growth > latest.bytes.len() && (latest.bytes.len() + growth) / 2 >= size;
         // A second one of the same slots would be stored over the chunks that the head names.
         if is_due && !self.snapshots.is_busy() && self.log.decided > latest.label.end {
             let job = Job::Encode(self.log.decided, Box::new(self.state.clone()));

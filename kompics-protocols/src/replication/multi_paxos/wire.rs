@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::commands::Commands;
 use super::process_set::ProcessSet;
 use crate::prelude::*;
 use crate::replication::Failure;
@@ -136,7 +137,7 @@ impl<C> Proposal<C> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Body<C> {
     /// Reads stay with their origin, so a batch of reads alone has no commands.
-    Commands(Arc<[C]>, Option<Arc<[Ticket]>>),
+    Commands(Commands<C>, Option<Arc<[Ticket]>>),
     /// On its way to the leader, which makes it one of the next two.
     Change {
         remove: ProcessSet,
@@ -161,4 +162,9 @@ pub(super) struct Label {
     pub(super) end: u64,
     pub(super) length: u64,
     pub(super) checksum: u64,
+}
+
+#[inline]
+pub(super) fn encoded_length(value: &impl Serialize) -> postcard::Result<usize> {
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default())
 }

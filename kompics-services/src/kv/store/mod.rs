@@ -9,7 +9,7 @@ mod script;
 use bytes::Bytes;
 use kompics::prelude::*;
 use kompics_check::{Abstraction, Layer, Layers, Mark, Specification, Traced};
-use kompics_protocols::replication::{Failure, Notice, Reconfigure, ReconfigureReturn};
+use kompics_protocols::replication::{Failure, Lead, Notice, Reconfigure, ReconfigureReturn};
 use serde::{Deserialize, Serialize};
 
 pub use self::entry::Entry;
@@ -23,7 +23,7 @@ pub(crate) use self::script::stack;
 pub struct KeyValueStore;
 
 impl Port for KeyValueStore {
-    type Requests = (Invoke, Reconfigure);
+    type Requests = (Invoke, Reconfigure, Lead);
     type Indications = (Return, ReconfigureReturn, Notice);
 }
 

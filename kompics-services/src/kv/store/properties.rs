@@ -28,7 +28,7 @@ pub(super) const SPECIFICATION: Specification = Specification::new(
 );
 
 fn is_an_invocation(record: &Record) -> bool {
-    record.is_request && record.verb != "member"
+    record.is_request && !matches!(record.verb, "member" | "lead")
 }
 
 /// What pairs an invocation with its return.

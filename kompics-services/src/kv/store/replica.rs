@@ -4,8 +4,8 @@ use bytes::Bytes;
 use kompics::prelude::*;
 use kompics_check::{Algorithm, Layers, Model};
 use kompics_protocols::replication::{
-    MultiPaxos, Notice, Read, ReadReturn, Reconfigure, ReconfigureReturn, ReplicatedLog, Settings,
-    Submit, SubmitReturn,
+    Lead, MultiPaxos, Notice, Read, ReadReturn, Reconfigure, ReconfigureReturn, ReplicatedLog,
+    Settings, Submit, SubmitReturn,
 };
 use kompics_store::Variable;
 
@@ -74,6 +74,7 @@ impl Component for Replica {
             cx.trigger(&store, Return { id, result: result.map(Outcome::Value) });
         });
         cx.subscribe(&store, move |_, cx, request: Reconfigure| cx.trigger(&log, request));
+        cx.subscribe(&store, move |_, cx, Lead| cx.trigger(&log, Lead));
         cx.subscribe(&log, move |_, cx, answer: ReconfigureReturn| cx.trigger(&store, answer));
         cx.subscribe(&log, move |_, cx, notice: Notice| cx.trigger(&store, notice));
     }
