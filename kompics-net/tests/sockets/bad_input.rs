@@ -64,7 +64,7 @@ fn a_truncated_frame_is_an_error_that_names_the_peer() {
 }
 
 #[test]
-fn a_message_of_the_wrong_type_is_an_error_that_names_the_peer_and_the_type() {
+fn a_message_cut_short_or_of_the_wrong_type_is_an_error_that_names_the_peer_and_the_type() {
     struct Reader(Uses<Network>, Channel<bool>);
 
     impl Component for Reader {
@@ -81,9 +81,11 @@ fn a_message_of_the_wrong_type_is_an_error_that_names_the_peer_and_the_type() {
     let flags = node.system.setup(|cx| cx.channel());
     let mut read = node.system.receiver::<bool, _>(&flags);
     node.system.create(Reader(node.network, flags));
-    Wire::dial(&node).write(&[frame("no flag".to_string()), frame(true)].concat());
+    Wire::dial(&node).write(&[frame("no flag".to_string()), frame(()), frame(true)].concat());
     assert_eq!(read.recv_timeout(PATIENCE), Ok(true));
-    log::expect(&["ERROR", "from p2", "`bool`"]);
+    for cause in ["bool that wasn't 0 or 1", "end of buffer"] {
+        log::expect(&["ERROR", "from p2", "`bool`", cause]);
+    }
 }
 
 #[test]

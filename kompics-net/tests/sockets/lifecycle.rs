@@ -11,11 +11,12 @@ use crate::puppet::{Wire, frame, pair};
 
 #[test]
 fn a_taken_port_is_an_error_that_names_the_address() {
-    let first = listener();
-    let address = first.address().to_string();
-    for bind in [Listener::bind, Listener::bind_unencrypted] {
-        let error = bind(&address).unwrap_err().to_string();
-        assert!(error.starts_with(&format!("cannot listen on {address}: ")), "{error}");
+    for first in [listener(), Listener::bind("udp://127.0.0.1:0").unwrap()] {
+        let address = first.address().to_string();
+        for bind in [Listener::bind, Listener::bind_unencrypted] {
+            let error = bind(&address).unwrap_err().to_string();
+            assert!(error.starts_with(&format!("cannot listen on {address}: ")), "{error}");
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use kompics::prelude::*;
@@ -41,7 +42,16 @@ fn a_peer_that_stops_reading_a_gigabyte_is_reported_and_holds_up_no_other() {
         _ => None,
     });
     log::expect(&["WARN", "the queue for p2 is full"]);
-    wire.expect(&frame(block).repeat(16));
+    wire.expect(&frame(block.clone()).repeat(16));
+
+    // What was kept is all that there is to read, so the rest is not in memory either.
+    let (block, mut kept) = (frame(block).len() as u64, 16);
+    thread::scope(|scope| {
+        scope.spawn(|| sender.system.shutdown().unwrap());
+        kept += std::io::copy(&mut wire.0, &mut std::io::sink()).unwrap() / block;
+        drop(wire);
+    });
+    assert!(kept <= 1024, "{kept} messages were kept");
 }
 
 #[test]
