@@ -1,12 +1,12 @@
-//! The rows of the replicated log. As the peers' do, its messages travel unencoded.
+//! The rows of the replicated log. As the peers' do, its messages go unencoded from one replica
+//! straight to the next.
 
 use std::process::ExitCode;
 
 use kompics::prelude::*;
-use kompics::protocols::links::FairLossLinks;
 use kompics::protocols::replication::{
     MultiPaxos, Notice, Read, ReadReturn, ReplicatedLog, Settings, StateMachine, Submit,
-    SubmitReturn, Wire,
+    SubmitReturn,
 };
 use serde::{Deserialize, Serialize};
 use workloads::replication::{self, Client, REPLICAS};
@@ -28,19 +28,6 @@ impl StateMachine for Sum {
 
     fn query(&self, _: &()) -> u64 {
         self.0
-    }
-}
-
-/// The links of all replicas.
-struct Switch(Vec<Provides<FairLossLinks<Wire<u64>>>>);
-
-impl Component for Switch {
-    fn create(&mut self, cx: &mut Context<Self>) {
-        for (from, links) in ProcessId::all(REPLICAS).zip(&self.0) {
-            cx.subscribe(links, move |this, cx, Transmit { to, message }: Transmit<Wire<u64>>| {
-                cx.trigger(&this.0[to.rank()], Deliver { from, message });
-            });
-        }
     }
 }
 
@@ -90,14 +77,9 @@ fn run(trial: Trial) -> Measurement {
     let system: &System = Box::leak(Box::new(System::with_workers(trial.threads)));
     replication::measure(trial, |client| {
         let (logs, mut notices) = system.setup(|cx| {
-            let links = [(); REPLICAS].map(|()| cx.membrane());
-            cx.create(Switch(links.iter().map(|links| links.provides()).collect()));
-            let replicas = ProcessId::all(REPLICAS).zip(links).map(|(me, links)| {
-                // Only so that the client can find the leader.
-                let settings = Settings { announces_changes: true, ..Settings::default() };
-                MultiPaxos::<Sum>::in_memory(cx, Group::new(me, REPLICAS), links.uses(), settings)
-            });
-            let logs: Vec<_> = replicas.collect();
+            // Only so that the client can find the leader.
+            let settings = Settings { announces_changes: true, ..Settings::default() };
+            let logs = MultiPaxos::<Sum>::local_group(cx, REPLICAS, settings);
             let notices = cx.receiver::<Notice, _>(&logs[0]);
             (logs, notices)
         });

@@ -100,8 +100,8 @@ impl Client for Connection {
         Ok(Self(sender))
     }
 
-    fn share(&self) -> Option<Self> {
-        Some(Self(self.0.clone()))
+    fn share(&self) -> Self {
+        Self(self.0.clone())
     }
 
     async fn is_at_leader(&mut self) -> Result<bool> {

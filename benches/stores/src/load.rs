@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::task::{JoinSet, LocalSet};
-use workloads::{Measurement, Trial};
+use workloads::{Measurement, Trial, Workload};
 
 use crate::servers::Servers;
 
@@ -21,8 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub trait Client: Sized + 'static {
     fn start(servers: &mut Servers) -> Result<()>;
     async fn connect(address: SocketAddr) -> Result<Self>;
-    /// Another client on the same connection, if the protocol has that.
-    fn share(&self) -> Option<Self>;
+    /// Another client on the same connection.
+    fn share(&self) -> Self;
     async fn is_at_leader(&mut self) -> Result<bool>;
     /// Returns once the write has been acknowledged.
     async fn put(&mut self, key: Bytes, value: Bytes) -> Result<()>;
@@ -47,9 +47,10 @@ impl Writes {
     }
 }
 
-/// Runs a trial in which `SHARING` clients use each connection.
-pub fn run<C: Client, const SHARING: u64>(trial: Trial) -> Measurement {
-    attempt::<C>(trial, SHARING).unwrap_or_else(|error| panic!("{error:#}"))
+pub fn run<C: Client>(trial: Trial) -> Measurement {
+    // Both protocols let clients share a connection, which saves both stores system calls.
+    let sharing = if trial.workload == Workload::Kv { 100 } else { 1 };
+    attempt::<C>(trial, sharing).unwrap_or_else(|error| panic!("{error:#}"))
 }
 
 fn attempt<C: Client>(trial: Trial, sharing: u64) -> Result<Measurement> {
@@ -102,7 +103,7 @@ async fn find_leader<C: Client>(addresses: &[SocketAddr]) -> Result<SocketAddr> 
 async fn connect<C: Client>(address: SocketAddr, sharing: u64) -> Result<Vec<C>> {
     let mut clients: Vec<C> = Vec::new();
     for number in 0..CLIENTS {
-        let shared = clients.last().filter(|_| number % sharing > 0).and_then(C::share);
+        let shared = clients.last().filter(|_| number % sharing > 0).map(C::share);
         clients.push(if let Some(client) = shared { client } else { C::connect(address).await? });
     }
     // Each has been accepted by the time that it is answered.

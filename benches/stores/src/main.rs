@@ -1,5 +1,5 @@
-//! Both sides of [`Workload::Kv`]. The replicas are the programs that users run, with their default
-//! settings, and one thread plays all the clients.
+//! Both sides of the rows of the store. The replicas are the programs that users run, with their
+//! default settings, and one thread plays all the clients.
 
 mod etcd;
 mod load;
@@ -11,10 +11,9 @@ use std::process::ExitCode;
 use workloads::{Contender, OURS, Workload};
 
 fn main() -> ExitCode {
+    const WORKLOADS: &[Workload] = &[Workload::Kv, Workload::KvUnshared];
     workloads::serve(&[
-        Contender::new(OURS).runs(&[Workload::Kv], load::run::<redis::Connection, 1>),
-        Contender::new("etcd").runs(&[Workload::Kv], load::run::<etcd::Connection, 1>),
-        // gRPC lets clients share a connection, which saves etcd system calls.
-        Contender::new("etcd-shared").runs(&[Workload::Kv], load::run::<etcd::Connection, 100>),
+        Contender::new(OURS).runs(WORKLOADS, load::run::<redis::Connection>),
+        Contender::new("etcd").runs(WORKLOADS, load::run::<etcd::Connection>),
     ])
 }

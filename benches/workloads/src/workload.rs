@@ -68,8 +68,11 @@ pub enum Workload {
     /// Only the burst of `Switch` to four tools.
     Switch4,
     /// Three processes of a replicated store sync to one disk. 1,000 clients of the leader each wait
-    /// for one write at a time, until 50,000 new keys have values of 1 KiB. Counts writes.
+    /// for one write at a time, until 50,000 new keys have values of 1 KiB. They share 10
+    /// connections. Counts writes.
     Kv,
+    /// As `Kv`, with a connection for each client.
+    KvUnshared,
 }
 
 /// How a workload is run and judged.
@@ -143,6 +146,7 @@ impl Workload {
         Self::Switch1,
         Self::Switch4,
         Self::Kv,
+        Self::KvUnshared,
     ];
 
     /// How this workload is run and judged.
@@ -169,6 +173,10 @@ impl Workload {
         let lifecycle = |name, targets| Spec {
             size: Size::Fixed(lifecycle::COMPONENTS),
             ..rate(name, targets, 1, lifecycle::checksum)
+        };
+        let store = |name| Spec {
+            size: Size::Fixed(50_000),
+            ..rate(name, &[(2, 10.0)], 1, |_, size| crate::sum_below(size))
         };
         match self {
             Self::Pingpong => flow("pingpong", &[(1, 2.0), (2, 2.5)]),
@@ -204,10 +212,8 @@ impl Workload {
                 size: Size::Fixed(history::OPERATIONS),
                 ..rate("lin", &[(1, 2.0)], 1, |_, _| true.into())
             },
-            Self::Kv => Spec {
-                size: Size::Fixed(50_000),
-                ..rate("kv", &[(2, 10.0)], 1, |_, size| crate::sum_below(size))
-            },
+            Self::Kv => store("kv"),
+            Self::KvUnshared => store("kv-unshared"),
         }
     }
 }
