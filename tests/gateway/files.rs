@@ -35,6 +35,7 @@ fn each_mistake_is_refused_with_its_line_and_its_cause() {
     // The port is taken, so even a broken rule opens nothing.
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let open = format!("0.0.0.0:{}", taken.local_addr().unwrap().port());
+    let circular = simple("").replace("listen = '@out'", "connect = 'localhost:20000'");
     let top = |line: &str| format!("{line}\n{}", simple(""));
     let routes = |routes: &str| simple("").replace("routes.1 = ['out']", routes);
     let address = |address: &str| simple("").replace("@out", address);
@@ -59,6 +60,7 @@ fn each_mistake_is_refused_with_its_line_and_its_cause() {
         (routes("routes.1 = []\nroutes.01 = []"), 3, "route 1 is there twice"),
         (routes("routes.4294967296 = []"), 2, "is not a route"),
         (address("@in"), 4, "`out` has the same address as `in`"),
+        (circular.replace("@in", "127.0.0.1:20000"), 4, "the same address as `in`"),
         (address(&open), 4, "will not listen on 0.0.0.0"),
         (address("localhost"), 4, "it needs a port"),
         (address("udp://127.0.0.1:1"), 4, "cannot use UDP"),

@@ -34,6 +34,25 @@ fn fill(supplier: &Peer) -> (u32, Vec<u8>) {
 }
 
 #[test]
+fn a_stop_waits_for_a_consumer_that_writes() {
+    let gateway = Gateway::running(&simple(""));
+    let (mut consumer, supplier) = (gateway.consumer("out"), gateway.connect("in"));
+    consumer.write(b"hello");
+    (0..4).for_each(|number| supplier.send(1, &numbered(number, BULK)));
+    gateway.await_count("/consumers/out/delivered", 1_u8);
+    gateway.signal(Signal::TERM);
+    consumer.expect(1, &numbered(0, BULK));
+    gateway.await_log("has yet to close");
+    for number in 1..4 {
+        consumer.write(b"thanks");
+        consumer.expect(1, &numbered(number, BULK));
+    }
+    consumer.expect_end();
+    drop(consumer);
+    assert!(gateway.await_end().contains("4 delivered"));
+}
+
+#[test]
 fn a_stalled_consumer_is_disconnected_and_counted_and_delays_no_other() {
     for strategy in ["reactive", "pool", "thread-per-consumer"] {
         let file = format!("strategy = '{strategy}'\n") + &beside_a_fast_one("queue = '1MiB'");

@@ -1,5 +1,9 @@
 //! The commands that are tools.
 
+use std::time::{Duration, Instant};
+
+use kompics::services::switch::Message;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -51,6 +55,37 @@ fn provide_runs_a_program_for_each_request_or_link() {
     assert_eq!(host.run("request count --link", &[0; 300_000]).1.trim(), "300000");
     let glance = host.run("request glance --link", &vec![b'x'; 4 << 20]);
     assert_eq!(glance, (0, "xxx".into(), String::new()));
+}
+
+#[test]
+fn of_two_fields_with_one_name_the_first_is_matched() {
+    let host = Host::new();
+    let listen = host.spawn("listen job a=1", "registered");
+    host.run("notify job a=2 a=1", b"");
+    host.run("notify job a=1 a=2", b"");
+    assert_eq!(listen.output.next(), "notify@here job a=1 a=2");
+}
+
+#[test]
+fn a_program_and_its_children_end_with_their_request_or_their_provider() {
+    for (timeout, is_stopped) in [(Duration::from_secs(2), false), (10 * PATIENCE, true)] {
+        let host = Host::new();
+        // The child holds a pipe open, whose end shows that it has gone.
+        let script = "exec >/dev/null; sleep 200 >alive & wait";
+        std::fs::write(host.path("script"), script).unwrap();
+        let mut mkfifo = std::process::Command::new("mkfifo");
+        assert!(mkfifo.arg(host.path("alive")).status().unwrap().success());
+        let provider = host.spawn("provide job -- sh script", "registered");
+        let mut tool = host.tool("asker");
+        std::thread::spawn(move || tool.request(&Message::new("job"), timeout).is_ok());
+        let alive = std::fs::File::open(host.path("alive")).unwrap();
+        if is_stopped {
+            provider.signal(Signal::TERM);
+        }
+        let began = Instant::now();
+        assert_eq!(std::io::read_to_string(alive).unwrap(), "");
+        assert!(began.elapsed() < PATIENCE, "it has ended by itself");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use kompics_net::sockets::Address;
 use kompics_services::gateway::{Config, Consumer, Route, Strategy};
 
 use super::field::{Field, Table};
@@ -122,14 +123,27 @@ impl GatewayFile {
         // Several peers may be dialled at one address, but not at one of the gateway's own.
         for peer in listeners.chain(self.peers().filter(|peer| peer.is_dialled)) {
             let (name, (address, span)) = (&peer.name, &peer.address);
-            if let Some(owner) = owners.get(address) {
+            let aliases = aliases(address).filter(|_| peer.is_dialled);
+            if let Some(owner) = aliases.chain([address.clone()]).find_map(|it| owners.get(&it)) {
                 let error = Error::new(format!("`{name}` has the same address as `{owner}`"));
                 return Err(error.at(span.clone()));
             }
-            owners.extend((!peer.is_dialled).then_some((address, name)));
+            owners.extend((!peer.is_dialled).then(|| (address.clone(), name)));
         }
         Ok(())
     }
+}
+
+/// The other addresses of listeners that a call to this host would reach.
+fn aliases(address: &Address) -> impl Iterator<Item = Address> {
+    let (host, port) = address.place().rsplit_once(':').unwrap_or_default();
+    let hosts: &[&str] = match &*host.to_lowercase() {
+        "localhost" => &["127.0.0.1", "[::1]", "0.0.0.0", "[::]"],
+        "127.0.0.1" => &["localhost", "0.0.0.0", "[::]"],
+        "[::1]" => &["localhost", "[::]"],
+        _ => &[],
+    };
+    hosts.iter().filter_map(move |host| format!("{host}:{port}").parse().ok())
 }
 
 /// The entries of a table that may be missing.

@@ -44,6 +44,10 @@ struct State {
     is_flushing: bool,
     /// The socket is full, and `Drained` will come.
     is_blocked: bool,
+    /// The consumer has written something.
+    has_written: bool,
+    /// The connection on which all has been sent, until the consumer has closed it too.
+    closing: Option<StreamId>,
     /// Once it is dismissed, whether the consumer has taken anything lately.
     progress: Option<bool>,
     /// During a pause of the log, the frames that have been dropped in it.
@@ -70,10 +74,10 @@ impl Component for ConsumerHandler {
         });
         cx.subscribe(&self.inbox, |this, _, Drained(_)| this.send());
         cx.subscribe(&self.inbox, Self::open);
-        // It is read only to notice when it leaves.
-        cx.subscribe(&self.inbox, |_, _, _: Read| {});
+        // What it writes is of no interest, but that it does is.
+        cx.subscribe(&self.inbox, |this, _, _: Read| this.state.has_written = true);
         cx.subscribe(&self.inbox, |this, cx, Ended(stream)| this.lose(cx, stream));
-        cx.subscribe(&self.inbox, |this, cx, Closed { stream, .. }| this.lose(cx, stream));
+        cx.subscribe(&self.inbox, Self::closed);
         cx.subscribe(&self.inbox, Self::heed);
         cx.upon(Self::is_finished, Self::retire);
     }
@@ -168,6 +172,15 @@ impl ConsumerHandler {
         }
     }
 
+    fn closed(&mut self, cx: &mut Context<Self>, Closed { stream, error, .. }: Closed) {
+        self.lose(cx, stream);
+        if self.state.closing.take_if(|closing| *closing == stream).is_some()
+            && let Some(error) = error
+        {
+            tracing::warn!("consumer {} may not have got its last frames: {error}", self.name);
+        }
+    }
+
     fn hang_up(&mut self, cx: &mut Scope) {
         if let Some((stream, _)) = self.connection.take() {
             cx.trigger(&self.streams, Close(stream));
@@ -210,11 +223,20 @@ impl ConsumerHandler {
 
     fn is_finished(&self) -> bool {
         let is_served = |(_, writer): &(_, Writer)| self.queue.is_empty() && writer.is_flushed();
-        self.state.progress.is_some() && self.connection.as_ref().is_none_or(is_served)
+        self.state.progress.is_some()
+            && self.state.closing.is_none()
+            && self.connection.as_ref().is_none_or(is_served)
     }
 
     fn retire(&mut self, cx: &mut Context<Self>) {
+        // If this process had gone, the consumer's next write would reset the connection, and the
+        // kernel would throw away the frames that it still holds.
+        let open = self.connection.as_ref().map(|(stream, _)| *stream);
+        self.state.closing = open.filter(|_| self.state.has_written);
         self.hang_up(cx);
+        if self.state.closing.is_some() {
+            return tracing::info!("consumer {} has yet to close its connection", self.name);
+        }
         let left = self.queue.clear();
         if let dropped @ 1.. = left + self.state.unlogged.unwrap_or(0) {
             tracing::warn!("consumer {} is given up, and {dropped} frames are dropped", self.name);

@@ -116,9 +116,8 @@ impl Interest {
     #[inline]
     pub(super) fn matches_fields(&self, message: &Parts) -> bool {
         self.fields.iter().all(|(wanted, pattern)| {
-            message
-                .fields()
-                .any(|(name, value)| name == wanted.as_bytes() && pattern.matches(value))
+            let first = message.fields().find(|(name, _)| *name == wanted.as_bytes());
+            first.is_some_and(|(_, value)| pattern.matches(value))
         })
     }
 }

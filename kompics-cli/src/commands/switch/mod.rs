@@ -2,6 +2,7 @@
 
 mod agent;
 mod listen;
+mod program;
 mod provide;
 mod pump;
 mod send;
@@ -101,7 +102,12 @@ impl Seat {
 
     /// Only a command that receives takes the name of a static tool, and with it the messages.
     fn register(&self, command: &str, role: Role, words: &[String]) -> Outcome<Tool> {
-        let interests = Interest::from_words(words.iter().map(String::as_str))?;
+        // An interest may be one argument, as in the agent's file. A lone field keeps its spaces.
+        let parts = words.iter().flat_map(|word| match word.split_once(' ') {
+            Some((first, _)) if !first.contains('=') => word.split_whitespace().collect(),
+            _ => vec![word.as_str()],
+        });
+        let interests = Interest::from_words(parts)?;
         let mut tool = self.join(variable(Tool::NAME_VARIABLE).as_deref().unwrap_or(command))?;
         for interest in interests {
             tool.register(role, interest)?;

@@ -2,14 +2,16 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::process::{Child, Command, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::sync::mpsc;
 use std::thread;
 
 use kompics_services::switch::limits::BODY_BYTES;
 use kompics_services::switch::{Event, LinkRequest, Request, Role, Tool};
 
+use super::program::Program;
 use super::{Outcome, Seat, pump};
+use crate::real::node;
 
 /// Answer the requests that match, one at a time, by running a program for each
 #[derive(clap::Args)]
@@ -31,6 +33,7 @@ pub(super) struct Provide {
 impl Provide {
     pub(super) fn execute(self) -> Outcome {
         let role = if self.link { Role::Acceptor } else { Role::Provider };
+        node::await_signals(|| Program::exit())?;
         let mut tool = self.seat.register("provide", role, &self.interests)?;
         loop {
             let served = match tool.receive()? {
@@ -53,12 +56,19 @@ impl Provide {
     }
 
     fn run(&self, request: &Request) -> Result<Vec<u8>, String> {
-        let mut child = self.spawn(request)?;
-        let (mut input, output) = pipes(&mut child);
+        let (program, mut input, output) = self.spawn(request)?;
+        let end = program.end();
         let (body, (sender, response)) = (request.body().to_vec(), mpsc::channel());
         // The program need not read it.
         thread::spawn(move || input.write_all(&body));
-        thread::spawn(move || sender.send(pump::read_body(output)));
+        thread::spawn(move || {
+            let response = pump::read_body(output);
+            // It may go on after it has closed its output.
+            if response.as_ref().is_ok_and(|response| response.len() <= BODY_BYTES) {
+                end();
+            }
+            sender.send(response)
+        });
         let response = match response.recv_timeout(request.time_left()) {
             Ok(Ok(response)) if response.len() <= BODY_BYTES => Ok(response),
             Ok(Ok(_)) => Err(format!("a response has at most {} MiB", BODY_BYTES >> 20)),
@@ -66,10 +76,9 @@ impl Provide {
             Err(_) => Err("it took too long".into()),
         };
         if response.is_err() {
-            // It may have ended by itself.
-            let _ = child.kill();
+            program.kill();
         }
-        let status = child.wait().map_err(|error| error.to_string())?;
+        let status = program.wait().map_err(|error| error.to_string())?;
         let failure = || format!("`{}` ended with {status}", self.command[0].display());
         response.and_then(|response| status.success().then_some(response).ok_or_else(failure))
     }
@@ -79,38 +88,33 @@ impl Provide {
         tool: &mut Tool,
         request: LinkRequest,
     ) -> Result<(), kompics_services::switch::Error> {
-        let mut child = match self.spawn(&request) {
-            Ok(child) => child,
+        let (program, input, output) = match self.spawn(&request) {
+            Ok(started) => started,
             Err(why) => return tool.refuse(request, why),
         };
-        let ((input, output), link) = (pipes(&mut child), tool.accept(request));
+        let link = tool.accept(request);
         let accepted = link.as_ref().map(drop).map_err(Clone::clone);
         thread::spawn(move || {
             match link.ok().and_then(|link| pump::both_ways(link, output, input).ok()) {
                 // Closing with something unread would reset the link, and could lose the output.
                 Some(mut rest) => while let Ok(Some(_)) = rest.receive() {},
-                None => _ = child.kill(),
+                None => program.kill(),
             }
-            child.wait()
+            program.wait()
         });
         accepted
     }
 
-    fn spawn(&self, request: &Request) -> Result<Child, String> {
+    fn spawn(&self, request: &Request) -> Result<(Program, ChildStdin, ChildStdout), String> {
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.args(&self.command[1..]);
         command.env_remove(Tool::NAME_VARIABLE);
         command.env("KOMPICS_SUBJECT", request.subject()).env("KOMPICS_USER", request.user());
         // Of two with one name, the first counts.
         for (name, value) in Vec::from_iter(request.fields()).into_iter().rev() {
             command.env(format!("KOMPICS_FIELD_{name}"), value);
         }
-        command
-            .spawn()
+        Program::start(&mut command)
             .map_err(|error| format!("cannot run `{}`: {error}", self.command[0].display()))
     }
-}
-
-fn pipes(child: &mut Child) -> (std::process::ChildStdin, std::process::ChildStdout) {
-    child.stdin.take().zip(child.stdout.take()).expect("both are piped")
 }
