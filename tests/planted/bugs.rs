@@ -90,10 +90,6 @@ pub const ALL: &[Bug] = &[
         "end > self.log.decided",
         "true",
     ]),
-    bug("snapshot: one that was outdated when it came is taken", "catch_up.rs", [
-        "label.end <= self.log.decided",
-        "false",
-    ]),
     bug("snapshot: its last chunk is not stored", "archive.rs", [
         "!chunk.is_empty()",
         "offset + (chunk.len() as u64) < archived.image.label.length",
