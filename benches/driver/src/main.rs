@@ -1,14 +1,15 @@
 //! Runs the contenders in turn, each measurement in a process of its own, and prints the table.
 
+mod chart;
 mod entrant;
 mod options;
 mod report;
 mod row;
 
 use std::io::{self, Write};
-use std::{env, process::ExitCode};
+use std::{env, fs, process::ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::{entrant::Catalogue, options::Options, row::Heat};
 
@@ -31,16 +32,24 @@ fn compare() -> Result<()> {
     let heats = Heat::plan(&Catalogue::gather(&options.programs)?, &options);
     ensure!(!heats.is_empty(), "no contender runs the selected rows; see `--help`");
 
-    let rows = heats.into_iter().map(|heat| heat.run(&options));
-    if options.json {
-        let rows: Vec<_> = rows.collect::<Result<_>>()?;
-        writeln!(out, "{:#}", report::json(&rows))?;
-    } else {
+    if !options.json {
         writeln!(out, "{}", report::heading())?;
+    }
+    let mut rows = Vec::new();
+    for heat in heats {
+        let row = heat.run(&options)?;
         // The table takes minutes, so each row is printed as soon as it is known.
-        for row in rows {
-            writeln!(out, "{}", report::lines(&row?, options.all))?;
+        if !options.json {
+            writeln!(out, "{}", report::lines(&row, options.all))?;
         }
+        rows.push(row);
+    }
+    if options.json {
+        writeln!(out, "{:#}", report::json(&rows))?;
+    }
+    if let Some(path) = &options.chart {
+        fs::write(path, chart::svg(&rows))
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ Runs ours and each peer in turn, five times, and prints the medians. A ratio abo
 are ahead. `cpu` is CPU time over elapsed time: 200% is two busy cores.
 
   --json         print an array with an object for each row
+  --chart FILE   also draw the ratios, as SVG
   --all          list every peer in the table, not only the fastest
   --only NAME    run one contender, such as `ours`, and print the command that repeats a trial
   --threads N    run only the rows with N threads
@@ -29,6 +30,7 @@ pub struct Options {
     pub only: Option<String>,
     pub threads: Option<usize>,
     pub seconds: f64,
+    pub chart: Option<PathBuf>,
     pub json: bool,
     pub all: bool,
     pub help: bool,
@@ -42,6 +44,7 @@ impl Options {
         while let Some(word) = words.next() {
             match word.as_str() {
                 "--json" => options.json = true,
+                "--chart" => options.chart = Some(value(&word, words.next())?),
                 "--all" => options.all = true,
                 "--help" | "-h" => options.help = true,
                 "--only" => options.only = Some(value(&word, words.next())?),

@@ -37,6 +37,7 @@ pub(crate) struct Ticket {
 }
 
 type Done = anyhow::Result<()>;
+type Again = Box<dyn FnMut(&mut dyn Any, Scope) -> Done + Send>;
 
 /// Takes a handler of one type from its shelf, and calls it.
 type Call = fn(Place, &mut dyn Any, Scope, Option<AnyEvent>) -> Done;
@@ -51,7 +52,7 @@ pub(crate) enum Action {
 pub(crate) struct Repeated {
     /// With `NEVER`, it runs each time that it is woken.
     period: Nanos,
-    run: Box<dyn FnMut(&mut dyn Any, Scope) -> Done + Send>,
+    run: Again,
 }
 
 impl Action {
