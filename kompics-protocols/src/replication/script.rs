@@ -67,11 +67,13 @@ impl Journal {
     }
 
     /// Like [`settings`](Self::settings), but each replica draws its own sizes. So one may still have
-    /// the slots that another has compacted, and a snapshot may arrive all at once.
+    /// the slots that another has compacted, and a snapshot may arrive all at once. In a group
+    /// of four, the last is at first no member.
     pub fn varied_settings(layers: &mut Layers) -> Settings {
         let snapshot_bytes = [2048, 2048, 0, 16 << 10][layers.random(4) as usize];
         let chunk_bytes = [16, 1024][layers.random(2) as usize];
-        Settings { snapshot_bytes, chunk_bytes, ..Self::settings(layers.timing()) }
+        let members = (layers.group().size() == 4).then(|| ProcessId::all(3).collect());
+        Settings { members, snapshot_bytes, chunk_bytes, ..Self::settings(layers.timing()) }
     }
 
     /// Adds the properties that only a journal's returns can show, and a workload long enough for

@@ -75,8 +75,9 @@ impl Index {
 
     pub(super) fn scan(&self, directory: &Path, prefix: &[u8]) -> io::Result<Vec<Entry>> {
         let places = self.places.range::<[u8], _>((Included(prefix), Unbounded));
+        let places = places.map(|(key, place)| (&**key, place));
         let mut open: Option<(u64, File)> = None;
-        let read = |(key, place): (&Box<[u8]>, &Place)| {
+        let read = |(key, place): (&[u8], &Place)| {
             let (_, file) = match &mut open {
                 Some(open) if open.0 == place.segment => open,
                 open => {

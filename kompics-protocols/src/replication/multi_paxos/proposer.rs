@@ -129,8 +129,10 @@ impl<S: StateMachine> MultiPaxos<S> {
         proposal: Proposal<S::Command>,
     ) {
         match &mut self.role {
-            Role::Leader(leader) if leader.queue.len() < QUEUE => {
-                if leader.sessions.admit(&proposal) {
+            Role::Leader(leader) => {
+                let has_room = leader.queue.len() < QUEUE;
+                let is_admitted = has_room && leader.sessions.admit(&proposal);
+                if is_admitted {
                     leader.queue.push_back(proposal);
                 }
             }
