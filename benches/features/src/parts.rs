@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 
 use kompics::prelude::*;
 
+type Create = Box<dyn FnOnce(&mut Context<Script>) + Send>;
+
 /// A component that is one closure, with a number for its state.
 pub struct Script {
-    create: Option<Box<dyn FnOnce(&mut Context<Script>) + Send>>,
+    create: Option<Create>,
     pub state: u64,
     pub sum: Sum,
 }
